@@ -1,0 +1,89 @@
+package sqlgen
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/lakefill/lakefill/sqlgen/token"
+)
+
+// write is one batch of slices on its way to becoming Spark SQL.
+type write struct {
+	job        *Job
+	key        *Key
+	batch      []Slice
+	query      string
+	allowEmpty func(Slice) bool
+}
+
+const rowsName = "lakefill_rows"
+
+func (w write) table() string { return token.Spark.QuoteName(w.job.Table...) }
+
+func (w write) predicate() string { return w.key.Predicate(token.Spark, w.batch...) }
+
+// setTimeZone fixes where a date ends when the query compares it with a timestamp.
+func (w write) setTimeZone() string {
+	return "SET TIME ZONE " + token.Spark.QuoteText(w.job.Timezone.String())
+}
+
+// guardedRows is the query with both guards. They are inside the write, so a client that carries on
+// after an error, or never fetches a SELECT, cannot get past them.
+func (w write) guardedRows() string {
+	with := fmt.Sprintf("WITH %s AS (\n%s\n)\n", rowsName, w.query)
+	if len(w.job.Columns) == 0 {
+		// A struct lets the guard wrap columns whose names are unknown, and keeps their order.
+		return fmt.Sprintf("%sSELECT checked.* FROM (\nSELECT %s AS checked\nFROM %s%s\n)", with, w.strayGuard("struct(*)"), rowsName, w.emptyGuard(1))
+	}
+	columns := make([]string, len(w.job.Columns))
+	for i, name := range w.job.Columns {
+		columns[i] = token.Spark.QuoteName(name)
+		if strings.EqualFold(name, w.job.Partition[0]) {
+			columns[i] = w.strayGuard(columns[i]) + " AS " + columns[i]
+		}
+	}
+	return fmt.Sprintf("%sSELECT %s\nFROM %s%s", with, strings.Join(columns, ", "), rowsName, w.emptyGuard(len(columns)))
+}
+
+// strayGuard belongs in the projection. Spark would push a filter below the query's joins, where it
+// sees rows that the result does not hold.
+func (w write) strayGuard(value string) string {
+	inSlice := w.predicate()
+	if w.job.Grain == Hour && w.key.spellings == nil {
+		// A date passes for its midnight hour, and writing it would replace the whole day.
+		inSlice += fmt.Sprintf(" AND typeof(%s) <> 'date'", token.Spark.QuoteName(w.job.Partition[0]))
+	}
+	return fmt.Sprintf("CASE WHEN %s THEN %s\n  ELSE %s END", inSlice, value, w.raise("the query returned a row outside the slice"))
+}
+
+// emptyGuard is a second branch of the query, which fails if the first has no rows for some slice.
+func (w write) emptyGuard(width int) string {
+	var guarded []string
+	for i, s := range w.batch {
+		if w.allowEmpty == nil || !w.allowEmpty(s) {
+			guarded = append(guarded, fmt.Sprint(i))
+		}
+	}
+	if len(guarded) == 0 {
+		return ""
+	}
+	cause, isEmpty := "the query returned no rows", "NOT EXISTS (SELECT 1 FROM "+rowsName+")"
+	if len(w.batch) > 1 {
+		cause += " for at least one slice"
+		isEmpty = fmt.Sprintf("(SELECT count(DISTINCT slice) FROM (SELECT %s AS slice FROM %s) WHERE slice IN (%s)) < %d",
+			w.key.Index(token.Spark, w.batch...), rowsName, strings.Join(guarded, ", "), len(guarded))
+	}
+	return fmt.Sprintf("\nUNION ALL\nSELECT %s%s\nWHERE %s", w.raise(cause+" (empty-slice)"), strings.Repeat(", NULL", width-1), isEmpty)
+}
+
+func (w write) raise(cause string) string {
+	return fmt.Sprintf("raise_error('lakefill: %s: %s')", Step{Slices: w.batch}, cause)
+}
+
+func quoteNames(names []string) string {
+	quoted := make([]string, len(names))
+	for i, name := range names {
+		quoted[i] = token.Spark.QuoteName(name)
+	}
+	return strings.Join(quoted, ", ")
+}

@@ -1,0 +1,155 @@
+package sqlgen
+
+import (
+	"errors"
+	"fmt"
+	"regexp"
+	"strconv"
+	"strings"
+	"time"
+
+	"go.yaml.in/yaml/v3"
+)
+
+const spanRemedy = "Give hours, days or weeks, such as 12h, 3d or 2w."
+
+var headerKeys = map[string]headerKey{
+	"table": {
+		scalar(parseTableName, func(j *Job) *[]string { return &j.Table }),
+		"Write it as schema.table, with double quotes around a part that holds a dot.",
+	},
+	"partition": {
+		columnList(func(j *Job) *[]string { return &j.Partition }),
+		"Name one column, or several as in [year, month, day].",
+	},
+	"grain": {scalar(parseGrain, func(j *Job) *Grain { return &j.Grain }), "Use hour, day or month."},
+	"timezone": {
+		scalar(parseZone, func(j *Job) **time.Location { return &j.Timezone }),
+		"Use an IANA name, such as UTC, Europe/Berlin or America/New_York.",
+	},
+	"partition_format": {scalar(asText, func(j *Job) *string { return &j.format }), formatRemedy},
+	"columns": {
+		columnList(func(j *Job) *[]string { return &j.Columns }),
+		"List the table's columns in order, as in [id, amount, order_date].",
+	},
+	"audit":      {columnList(func(j *Job) *[]string { return &j.Audit }), "List columns, as in [loaded_at]."},
+	"connection": {scalar(asText, func(j *Job) *string { return &j.Connection }), "Name a connection of lakefill.yaml."},
+	"batch":      {scalar(parseCount[int](1), func(j *Job) *int { return &j.Batch }), "Give a number of slices, such as 30."},
+	"checks":     {read: func(j *Job, value *yaml.Node) error { return j.readKeys(value, checkKeys) }},
+	"valid":      {read: func(j *Job, value *yaml.Node) error { return j.readKeys(value, validKeys) }},
+	"late":       {scalar(parseSpan, func(j *Job) *time.Duration { return &j.Late }), spanRemedy},
+	"retention":  {scalar(parseSpan, func(j *Job) *time.Duration { return &j.Retention }), spanRemedy},
+	// A lookback bears on the jobs downstream, not on this job's own range.
+	"lookback": {scalar(parseSpan, func(*Job) *time.Duration { return new(time.Duration) }), spanRemedy},
+}
+
+var checkKeys = map[string]headerKey{
+	"min_rows": {
+		scalar(parseCount[int64](0), func(j *Job) *int64 { return &j.Checks.MinRows }),
+		"Give a number of rows, such as 1000.",
+	},
+	"max_shrink": {
+		scalar(parsePercent, func(j *Job) *float64 { return &j.Checks.MaxShrink }),
+		"Give a percentage from 0% to 100%, with its sign.",
+	},
+	"not_null": unsupportedCheck,
+	"unique":   unsupportedCheck,
+	"totals":   unsupportedCheck,
+	"sql":      unsupportedCheck,
+}
+
+// A check that was accepted and not run would be trusted, so it is refused.
+var unsupportedCheck = headerKey{
+	func(*Job, *yaml.Node) error { return errors.New("this version of lakefill cannot run this check") },
+	"Remove it. The checks that run are min_rows and max_shrink.",
+}
+
+var validKeys = map[string]headerKey{
+	"from": {scalar(asText, func(j *Job) *string { return &j.valid[0] }), dateRemedy},
+	"to":   {scalar(asText, func(j *Job) *string { return &j.valid[1] }), dateRemedy},
+}
+
+func scalar[T any](parse func(string) (T, error), field func(*Job) *T) func(*Job, *yaml.Node) error {
+	return func(j *Job, value *yaml.Node) (err error) {
+		if value.Kind != yaml.ScalarNode || value.Value == "" {
+			return errors.New("expected one value")
+		}
+		*field(j), err = parse(strings.TrimSpace(value.Value))
+		return err
+	}
+}
+
+func columnList(field func(*Job) *[]string) func(*Job, *yaml.Node) error {
+	return func(j *Job, value *yaml.Node) (err error) {
+		var names []string
+		if value.Kind == yaml.ScalarNode {
+			names = strings.Split(value.Value, ",")
+		} else if value.Decode(&names) != nil {
+			return errors.New("expected a column or a list of columns")
+		}
+		*field(j), err = parseColumnNames(names)
+		return err
+	}
+}
+
+func asText(text string) (string, error) { return text, nil }
+
+func parseGrain(text string) (Grain, error) {
+	grain := Grain(strings.ToLower(text))
+	if grain != Hour && grain != Day && grain != Month {
+		return "", fmt.Errorf("unknown grain %q", text)
+	}
+	return grain, nil
+}
+
+var zoneWord = regexp.MustCompile(`[a-z]+`)
+
+func parseZone(name string) (*time.Location, error) {
+	if strings.EqualFold(name, "local") || strings.EqualFold(name, "localtime") {
+		return nil, errors.New("the machine's own zone would cut other slices on another machine")
+	}
+	titled := zoneWord.ReplaceAllStringFunc(strings.ToLower(name), func(word string) string {
+		return strings.ToUpper(word[:1]) + word[1:]
+	})
+	if strings.EqualFold(name, "UTC") {
+		return time.UTC, nil
+	}
+	for _, spelling := range []string{name, titled} {
+		if zone, err := time.LoadLocation(spelling); err == nil {
+			return zone, nil
+		}
+	}
+	return nil, fmt.Errorf("unknown time zone %q", name)
+}
+
+func parseCount[T int | int64](least T) func(string) (T, error) {
+	return func(text string) (T, error) {
+		n, err := strconv.ParseInt(text, 10, 64)
+		if err != nil || T(n) < least {
+			return 0, fmt.Errorf("%q is not a whole number of at least %d", text, least)
+		}
+		return T(n), nil
+	}
+}
+
+func parsePercent(text string) (float64, error) {
+	digits, signed := strings.CutSuffix(text, "%")
+	percent, err := strconv.ParseFloat(strings.TrimSpace(digits), 64)
+	if signed && err == nil && percent >= 0 && percent <= 100 {
+		return percent / 100, nil
+	}
+	return 0, fmt.Errorf("%q is not a percentage", text)
+}
+
+var spanPattern = regexp.MustCompile(`^(\d{1,5}) ?(h|hours?|d|days?|w|weeks?)$`)
+
+func parseSpan(text string) (time.Duration, error) {
+	const mostHours = 200 * 366 * 24
+	if match := spanPattern.FindStringSubmatch(strings.ToLower(text)); match != nil {
+		count, _ := strconv.Atoi(match[1])
+		if hours := count * map[byte]int{'h': 1, 'd': 24, 'w': 7 * 24}[match[2][0]]; hours <= mostHours {
+			return time.Duration(hours) * time.Hour, nil
+		}
+	}
+	return 0, fmt.Errorf("%q is not a length of time of up to 200 years", text)
+}

@@ -1,0 +1,70 @@
+package sqlgen
+
+import (
+	"errors"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+	"unicode"
+)
+
+// namePart is one part of a qualified name, and the dot that follows it.
+var namePart = regexp.MustCompile("^\\s*(`(?:[^`]|``)*`|\"(?:[^\"]|\"\")*\"|[^.`\"]*?)\\s*(\\.|$)")
+
+func parseTableName(text string) ([]string, error) {
+	var parts []string
+	for rest := text; ; {
+		match := namePart.FindStringSubmatch(rest)
+		if match == nil {
+			return nil, fmt.Errorf("the quotes in %q do not enclose a whole name", text)
+		}
+		part, err := parseName(match[1])
+		if err != nil {
+			return nil, err
+		}
+		parts = append(parts, part)
+		if match[2] == "" {
+			return parts, nil
+		}
+		rest = rest[len(match[0]):]
+	}
+}
+
+func parseColumnNames(texts []string) ([]string, error) {
+	var names []string
+	for _, text := range texts {
+		name, err := parseName(strings.TrimSpace(text))
+		if err != nil {
+			return nil, err
+		}
+		if containsName(names, name) {
+			return nil, fmt.Errorf("%s is listed twice", name)
+		}
+		names = append(names, name)
+	}
+	return names, nil
+}
+
+func parseName(text string) (string, error) {
+	for _, quote := range []string{"`", `"`} {
+		if len(text) > 1 && strings.HasPrefix(text, quote) && strings.HasSuffix(text, quote) {
+			text = strings.ReplaceAll(text[1:len(text)-1], quote+quote, quote)
+			break
+		}
+	}
+	switch {
+	case text == "":
+		return "", errors.New("a name is empty")
+	case strings.ContainsFunc(text, unicode.IsControl):
+		return "", fmt.Errorf("the name %q holds a control character", text)
+	case strings.Contains(text, "${") || strings.Contains(text, "{{"):
+		// Spark and Databricks would expand these even inside backticks.
+		return "", fmt.Errorf("the name %q holds a template, and names are not expanded", text)
+	}
+	return text, nil
+}
+
+func containsName(names []string, name string) bool {
+	return slices.ContainsFunc(names, func(candidate string) bool { return strings.EqualFold(candidate, name) })
+}

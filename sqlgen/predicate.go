@@ -1,0 +1,114 @@
+package sqlgen
+
+import (
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/lakefill/lakefill/sqlgen/token"
+)
+
+// Predicate is the condition that holds for exactly the rows of these neighbouring slices. It
+// compares bare columns with constants, which is all that Delta and Iceberg can replace by.
+func (k *Key) Predicate(dialect token.Dialect, batch ...Slice) string {
+	if k.spellings == nil {
+		whole := span(batch)
+		column := dialect.QuoteName(k.job.Partition[0])
+		return fmt.Sprintf("%s >= %s AND %s < %s",
+			column, k.rangeBound(dialect, whole.Start, whole.wallStart),
+			column, k.rangeBound(dialect, whole.End, whole.wallEnd))
+	}
+	var alternatives []string
+	for _, group := range k.Values(batch...) {
+		conditions := make([]string, len(group))
+		for i, values := range group {
+			conditions[i] = k.oneOf(dialect, i, values)
+		}
+		alternatives = append(alternatives, strings.Join(conditions, " AND "))
+	}
+	return anyOf(alternatives)
+}
+
+// Index is an expression for the position in batch of a row's slice, or NULL for a row outside them all.
+func (k *Key) Index(dialect token.Dialect, batch ...Slice) string {
+	return fmt.Sprintf("CASE WHEN %s THEN %s END", k.Predicate(dialect, batch...), k.bisect(dialect, batch, 0))
+}
+
+// bisect keeps the work for each row logarithmic in the number of slices.
+func (k *Key) bisect(dialect token.Dialect, batch []Slice, first int) string {
+	if len(batch) == 1 {
+		return fmt.Sprint(first)
+	}
+	half := len(batch) / 2
+	return fmt.Sprintf("CASE WHEN %s THEN %s ELSE %s END", k.Predicate(dialect, batch[:half]...),
+		k.bisect(dialect, batch[:half], first), k.bisect(dialect, batch[half:], first+half))
+}
+
+func (k *Key) rangeBound(dialect token.Dialect, instant, wall time.Time) string {
+	switch kind := k.types[0]; {
+	case kind == DateColumn:
+		return dateLiteral(wall)
+	case kind == WallClockColumn:
+		return wallClockLiteral(dialect, wall)
+	case kind == InstantColumn || k.job.Grain == Hour:
+		return instantLiteral(dialect, instant)
+	}
+	// The engine gives a string the column's own type, whether date, timestamp or string.
+	// A typed literal would cast a string column, and a cast cannot be replaced by.
+	return "'" + wall.Format(time.DateOnly) + "'"
+}
+
+func (k *Key) oneOf(dialect token.Dialect, column int, values []string) string {
+	name := dialect.QuoteName(k.job.Partition[column])
+	literals := make([]string, len(values))
+	for i, value := range values {
+		switch k.types[column] {
+		case IntegerColumn:
+			literals[i] = value
+		case DateColumn:
+			literals[i] = "DATE '" + value + "'"
+		default:
+			literals[i] = dialect.QuoteText(value)
+		}
+	}
+	if len(values) > 1 && k.types[column] != UnknownColumn {
+		return name + " IN (" + strings.Join(literals, ", ") + ")"
+	}
+	// Spark casts an integer column to match strings in a list, but casts the string in an equality.
+	for i, literal := range literals {
+		literals[i] = name + " = " + literal
+	}
+	return anyOf(literals)
+}
+
+// anyOf nests long lists as a balanced tree, since engines limit the depth of an expression.
+func anyOf(conditions []string) string {
+	switch half := len(conditions) / 2; {
+	case len(conditions) == 1:
+		return conditions[0]
+	case len(conditions) > 32:
+		return "(" + anyOf(conditions[:half]) + " OR " + anyOf(conditions[half:]) + ")"
+	}
+	return "(" + strings.Join(conditions, " OR ") + ")"
+}
+
+func dateLiteral(wall time.Time) string { return wall.Format("DATE '2006-01-02'") }
+
+func wallClockLiteral(dialect token.Dialect, wall time.Time) string {
+	if dialect == token.Spark {
+		return "TIMESTAMP_NTZ '" + wall.Format(time.DateTime) + "'"
+	}
+	return "TIMESTAMP '" + wall.Format(time.DateTime) + "'"
+}
+
+// instantLiteral carries its offset, so the session's time zone cannot move it.
+func instantLiteral(dialect token.Dialect, instant time.Time) string {
+	if _, offset := instant.Zone(); offset%60 != 0 {
+		instant = instant.UTC()
+	}
+	text := instant.Format("2006-01-02 15:04:05-07:00")
+	if dialect == token.Spark {
+		return "TIMESTAMP '" + text + "'"
+	}
+	return "TIMESTAMPTZ '" + text + "'"
+}

@@ -1,0 +1,44 @@
+package token
+
+import (
+	"bytes"
+	"strings"
+
+	"golang.org/x/text/encoding"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/encoding/unicode/utf32"
+)
+
+var lineEndings = strings.NewReplacer("\r\n", "\n", "\r", "\n")
+
+// Decode reads a text file as editors save it: UTF-8, UTF-16 or UTF-32, with or without a byte
+// order mark, and with any line ending. Bytes in another encoding stay as they are, so the result
+// may not be valid UTF-8.
+func Decode(data []byte) string {
+	if wide := wideEncoding(data); wide != nil {
+		if decoded, err := wide.NewDecoder().Bytes(data); err == nil {
+			data = decoded
+		}
+	}
+	text := strings.TrimLeft(string(data), "\uFEFF")
+	if strings.Contains(text, "\r") {
+		return lineEndings.Replace(text)
+	}
+	return text
+}
+
+func wideEncoding(data []byte) encoding.Encoding {
+	switch {
+	case len(data) < 2:
+		return nil
+	case bytes.HasPrefix(data, []byte{0xFF, 0xFE, 0, 0}):
+		return utf32.UTF32(utf32.LittleEndian, utf32.IgnoreBOM)
+	case bytes.HasPrefix(data, []byte{0, 0, 0xFE, 0xFF}):
+		return utf32.UTF32(utf32.BigEndian, utf32.IgnoreBOM)
+	case data[0] == 0xFF && data[1] == 0xFE, data[0] != 0 && data[1] == 0:
+		return unicode.UTF16(unicode.LittleEndian, unicode.IgnoreBOM)
+	case data[0] == 0xFE && data[1] == 0xFF, data[0] == 0 && data[1] != 0:
+		return unicode.UTF16(unicode.BigEndian, unicode.IgnoreBOM)
+	}
+	return nil
+}

@@ -1,0 +1,50 @@
+package token
+
+import (
+	"fmt"
+	"strings"
+)
+
+// QuoteName writes a name, or the parts of a qualified one, so that the dialect reads it as given.
+func (d Dialect) QuoteName(parts ...string) string {
+	quote := `"`
+	if d == Spark {
+		quote = "`"
+	}
+	quoted := make([]string, len(parts))
+	for i, part := range parts {
+		quoted[i] = quote + strings.ReplaceAll(part, quote, quote+quote) + quote
+	}
+	return strings.Join(quoted, ".")
+}
+
+// QuoteText writes a constant that has exactly this value, on one line.
+//
+// Spark has no escape that means the same under every version and setting, and it expands ${x}
+// inside strings, so the characters at risk are spelled with chr().
+func (d Dialect) QuoteText(value string) string {
+	var parts []string
+	start := 0
+	plain := func(end int) {
+		if end > start {
+			parts = append(parts, "'"+strings.ReplaceAll(value[start:end], "'", "''")+"'")
+		}
+	}
+	for i := range len(value) {
+		c := value[i]
+		opensTemplate := c == '{' && i > 0 && (value[i-1] == '$' || value[i-1] == '{')
+		if c < ' ' || d == Spark && (c == '\'' || c == '\\' || opensTemplate) {
+			plain(i)
+			parts = append(parts, fmt.Sprintf("chr(%d)", c))
+			start = i + 1
+		}
+	}
+	plain(len(value))
+	switch len(parts) {
+	case 0:
+		return "''"
+	case 1:
+		return parts[0]
+	}
+	return "concat(" + strings.Join(parts, ", ") + ")"
+}

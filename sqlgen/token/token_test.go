@@ -1,0 +1,114 @@
+package token_test
+
+import (
+	"slices"
+	"strings"
+	"testing"
+	"unicode/utf16"
+
+	"github.com/lakefill/lakefill/sqlgen/token"
+)
+
+func texts(src string, dialect token.Dialect, kind token.Kind) []string {
+	var found []string
+	for _, t := range token.Scan(src, dialect) {
+		if t.Kind == kind {
+			found = append(found, t.Text)
+		}
+	}
+	return found
+}
+
+func TestMarkersAreFoundOnlyInCode(t *testing.T) {
+	for _, c := range []struct {
+		src     string
+		dialect token.Dialect
+		want    []string
+	}{
+		{"d >= :start AND d<:end", token.Spark, []string{":start", ":end"}},
+		{"x::date, raw:day, f(x):day, `a`:day", token.Spark, nil},
+		{"':day' /* :day /* :d */ :d */ -- :day", token.Spark, nil},
+		{":day::varchar", token.DuckDB, []string{":day"}},
+		{`'it\'s :day' = :d`, token.Spark, []string{":d"}},
+		{`'C:\' = :d`, token.DuckDB, []string{":d"}},
+		{`r'C:\' = :d`, token.Spark, []string{":d"}},
+		{`E'it\'s :day' = :d`, token.DuckDB, []string{":d"}},
+		{"$q$ :day $q$, l[1:n], {'a':b}", token.DuckDB, nil},
+		{"-- goes on \\\n:day\n:d", token.Spark, []string{":d"}},
+		{"-- stops \\\n:day", token.DuckDB, []string{":day"}},
+		{"d\u00a0BETWEEN:start AND:end", token.DuckDB, []string{":start", ":end"}},
+	} {
+		if got := texts(c.src, c.dialect, token.Marker); !slices.Equal(got, c.want) {
+			t.Errorf("%s: markers %q, want %q", c.src, got, c.want)
+		}
+	}
+}
+
+func TestIsQuery(t *testing.T) {
+	for src, want := range map[string]bool{
+		"SELECT 1":                                     true,
+		"(SELECT 1) UNION (SELECT 2)":                  true,
+		"FROM t":                                       true,
+		"WITH update AS (SELECT 1) FROM update":        true,
+		"WITH a AS (SELECT 1) INSERT INTO t FROM a":    false,
+		"WITH a AS (SELECT 1) DELETE FROM t":           false,
+		"WITH a AS (SELECT 1) UPDATE t SET x = 1":      false,
+		"FROM s INSERT OVERWRITE TABLE t SELECT a, b":  false,
+		"COPY (SELECT 1) TO 'f'":                       false,
+		"CREATE TABLE t AS WITH a AS (SELECT 1) TABLE": false,
+	} {
+		if got := token.IsQuery(token.Scan(src, token.DuckDB)); got != want {
+			t.Errorf("IsQuery(%s) = %t", src, got)
+		}
+	}
+}
+
+func TestDecodeGivesTheSameTextHoweverItWasSaved(t *testing.T) {
+	const want = "SELECT 'é😀'\nFROM t\n"
+	wide := func(text string, bigEndian bool) string {
+		var out []byte
+		for _, unit := range utf16.Encode([]rune(text)) {
+			if bigEndian {
+				unit = unit<<8 | unit>>8
+			}
+			out = append(out, byte(unit), byte(unit>>8))
+		}
+		return string(out)
+	}
+	crlf := strings.ReplaceAll(want, "\n", "\r\n")
+	for _, saved := range []string{
+		"\uFEFF" + want, crlf, strings.ReplaceAll(want, "\n", "\r"),
+		wide("\uFEFF"+crlf, false), wide("\uFEFF"+want, true), wide(want, false), wide(want, true),
+	} {
+		if got := token.Decode([]byte(saved)); got != want {
+			t.Errorf("Decode(%q) = %q", saved, got)
+		}
+	}
+}
+
+func FuzzScan(f *testing.F) {
+	for _, seed := range []string{"SELECT 'a''b', $$x$$ FROM t -- c", "{{ ds }} ${x} {# {%", "/* /*", ":\u00a0", "r'", "$", "e'\\"} {
+		f.Add(seed)
+	}
+	f.Fuzz(func(t *testing.T, src string) {
+		for _, dialect := range []token.Dialect{token.Spark, token.DuckDB} {
+			end := 0
+			for _, tok := range token.Scan(src, dialect) {
+				if tok.Text == "" || tok.Offset < end || src[tok.Offset:tok.End()] != tok.Text {
+					t.Fatalf("token %+v does not follow offset %d", tok, end)
+				}
+				end = tok.End()
+				_ = tok.Value()
+			}
+			// Quoted text must stay text: nothing in it may become a statement, comment or marker.
+			for _, tok := range token.Scan(dialect.QuoteText(src), dialect) {
+				if tok.Kind != token.String && tok.Kind != token.Number && !tok.Is("concat", "chr", "(", ")", ",") {
+					t.Fatalf("%q escaped its quotes as %+v", src, tok)
+				}
+			}
+			if name := token.Scan(dialect.QuoteName(src), dialect); len(name) != 1 || name[0].Value() != src {
+				t.Fatalf("name %q came back as %+v", src, name)
+			}
+		}
+	})
+}
