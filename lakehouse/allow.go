@@ -1,0 +1,68 @@
+package lakehouse
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/lakefill/lakefill/lakehouse/internal/engine"
+	"github.com/lakefill/lakefill/sqlgen"
+)
+
+// allowance is one hazard that the user has accepted.
+type allowance struct {
+	name   string
+	slices []sqlgen.Slice // nil for all
+}
+
+type allowances []allowance
+
+// parseAllowances reads values of the form NAME or NAME=DATE[..DATE].
+func parseAllowances(job *sqlgen.Job, values []string) (allowances, error) {
+	var parsed allowances
+	for _, value := range values {
+		name, dates, dated := strings.Cut(strings.TrimSpace(value), "=")
+		a := allowance{name: strings.ToLower(name)}
+		switch {
+		case strings.HasPrefix(a.name, "stray"):
+			return nil, &sqlgen.InputError{Cause: "--allow: stray rows can never be allowed", Remedy: "Make the query return only its slice's rows."}
+		case !slices.Contains(HazardNames(), a.name):
+			return nil, &sqlgen.InputError{Cause: fmt.Sprintf("--allow: unknown hazard %q", name), Remedy: sqlgen.Suggest(name, HazardNames())}
+		case dated:
+			from, to, isRange := strings.Cut(dates, "..")
+			if !isRange {
+				to = from
+			}
+			var err error
+			if a.slices, err = job.Slices(from, to); err != nil {
+				if bad, ok := errors.AsType[*sqlgen.InputError](err); ok {
+					bad.Cause = "--allow " + value + ": " + strings.NewReplacer("--from: ", "", "--to: ", "", "--from ", "", "--to ", "").Replace(bad.Cause)
+				}
+				return nil, err
+			}
+		}
+		parsed = append(parsed, a)
+	}
+	return parsed, nil
+}
+
+func (all allowances) cover(name string, s sqlgen.Slice) bool {
+	return slices.ContainsFunc(all, func(a allowance) bool {
+		return a.name == name &&
+			(a.slices == nil || !s.Start.Before(a.slices[0].Start) && !s.Start.After(a.slices[len(a.slices)-1].Start))
+	})
+}
+
+// judge marks the hazards that are allowed for every slice that they concern.
+func (all allowances) judge(hazards []engine.Hazard, inRange []sqlgen.Slice) []Hazard {
+	judged := []Hazard{}
+	for _, h := range hazards {
+		if h.Slices == nil {
+			h.Slices = inRange
+		}
+		uncovered := slices.ContainsFunc(h.Slices, func(s sqlgen.Slice) bool { return !all.cover(h.Name, s) })
+		judged = append(judged, Hazard{Name: h.Name, Message: h.Message, Allowed: !uncovered})
+	}
+	return judged
+}

@@ -1,0 +1,94 @@
+// Package engine is the contract between the core and the systems that hold tables.
+package engine
+
+import (
+	"context"
+
+	"github.com/lakefill/lakefill/sqlgen"
+	"github.com/lakefill/lakefill/sqlgen/token"
+)
+
+// Driver is one connection to an engine.
+type Driver interface {
+	Dialect() token.Dialect
+	// Open looks at the job's table and checks the query against it. It writes nothing.
+	Open(ctx context.Context, request Request) (Target, error)
+	// History reads the stamps on a table's commits.
+	History(ctx context.Context, table []string) (History, error)
+	Query(ctx context.Context, sql string, out RowWriter) error
+	Close() error
+}
+
+// Request is a backfill to be planned.
+type Request struct {
+	Job    *sqlgen.Job
+	Query  *sqlgen.Query
+	Slices []sqlgen.Slice
+	Create bool // a missing table may be created
+}
+
+// Target is a table that is ready to be backfilled.
+type Target interface {
+	Describe() Description
+	// Execute does all of the work and reports each slice as its status changes. An engine that is
+	// driven step by step hands itself to pipeline.Run. One that runs on without lakefill submits the
+	// work whole, guards included, and follows it.
+	Execute(ctx context.Context, work Work, report func([]Outcome)) error
+	Close() error
+}
+
+// Description is what an engine found when it opened a table.
+type Description struct {
+	Slices     []sqlgen.Slice // the request's, aligned to the table's key
+	RowsBefore []int64        // for each of them
+	Exists     bool
+	Strategy   string // how slices are replaced, in a few words
+	Hazards    []Hazard
+	// ReadsTarget means that each slice must see the one before it published.
+	ReadsTarget bool
+}
+
+// Hazard is a guarantee that cannot be kept.
+type Hazard struct {
+	Name    string
+	Message string
+	Slices  []sqlgen.Slice // nil if it concerns them all
+}
+
+// Column describes a column of a query's result.
+type Column struct {
+	Name string
+	// IsJSON is set for numbers, booleans and nested values, whose text is JSON.
+	IsJSON bool
+}
+
+// RowWriter takes a query's result as it is read.
+type RowWriter interface {
+	Columns(columns []Column) error
+	// Row gets each value as text, or nil for NULL.
+	Row(values []*string) error
+}
+
+// Connection is an open engine. Its driver is reachable only inside lakehouse, so the contract can
+// change without breaking programs.
+type Connection struct {
+	name, location string
+	driver         Driver
+}
+
+// NewConnection wraps a driver. The location tells it from any other, and must hold no secret.
+func NewConnection(name, location string, driver Driver) *Connection {
+	return &Connection{name: name, location: location, driver: driver}
+}
+
+// DriverOf unwraps a connection.
+func DriverOf(c *Connection) Driver { return c.driver }
+
+// Name is what plans and summaries call the connection.
+func (c *Connection) Name() string { return c.name }
+
+// Location says where the connection leads. It holds no secret.
+func (c *Connection) Location() string { return c.location }
+
+// Close releases the connection.
+func (c *Connection) Close() error { return c.driver.Close() }

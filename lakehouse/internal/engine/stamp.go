@@ -1,0 +1,58 @@
+package engine
+
+import (
+	"encoding/json"
+	"fmt"
+	"time"
+)
+
+const stampVersion = 1
+
+// RunRef says which run a commit or a journal belongs to.
+type RunRef struct {
+	ID          string `json:"run"`
+	Fingerprint string `json:"fingerprint"`
+	Start       string `json:"start"` // of the whole range
+	End         string `json:"end"`
+}
+
+// Stamp is stored in a commit, so that the table itself says what a run has done.
+type Stamp struct {
+	Version int `json:"version"`
+	RunRef
+	Slices    []StampedSlice `json:"slices"`
+	Remaining int            `json:"remaining"` // slices of the run that are still to publish
+	Time      time.Time      `json:"-"`         // of the commit
+}
+
+// StampedSlice is a slice that a commit replaced.
+type StampedSlice struct {
+	Start      string `json:"start"`
+	RowsBefore int64  `json:"before"`
+	RowsAfter  int64  `json:"after"`
+}
+
+// History is the stamps on the commits that lead to a table's present state.
+type History struct {
+	Kept   bool    // false if the table's format cannot hold stamps
+	Stamps []Stamp // oldest first
+}
+
+// Encode gives the stamp as it is stored.
+func (s Stamp) Encode() string {
+	s.Version = stampVersion
+	encoded, _ := json.Marshal(s) // strings and numbers cannot fail
+	return string(encoded)
+}
+
+// DecodeStamp reads a stored stamp.
+func DecodeStamp(text string, committed time.Time) (Stamp, error) {
+	stamp := Stamp{Time: committed.UTC()}
+	if err := json.Unmarshal([]byte(text), &stamp); err != nil {
+		return stamp, fmt.Errorf("a commit's lakefill stamp is damaged: %w", err)
+	}
+	if stamp.Version > stampVersion {
+		return stamp, fmt.Errorf("a commit has a stamp of version %d, from a newer lakefill: upgrade to write to this table", stamp.Version)
+	}
+	return stamp, nil
+}

@@ -1,0 +1,81 @@
+package engine
+
+import (
+	"fmt"
+	"math"
+
+	"github.com/dustin/go-humanize"
+
+	"github.com/lakefill/lakefill/sqlgen"
+)
+
+// Work is a run as plain data, so that it can travel to a remote engine.
+type Work struct {
+	Run RunRef
+	// Batches are in the order of publishing. Inside one, slices are oldest first.
+	Batches     [][]Task
+	Concurrency int
+	KeepGoing   bool
+	// Serial publishes each batch before the next is computed.
+	Serial bool
+}
+
+// Task is one slice to replace, and the limits that its new rows must keep.
+type Task struct {
+	Slice       sqlgen.Slice
+	RowsBefore  int64
+	Checks      sqlgen.Checks
+	AllowEmpty  bool
+	AllowShrink bool
+}
+
+// SlicesOf lists the tasks' slices.
+func SlicesOf(tasks []Task) []sqlgen.Slice {
+	slices := make([]sqlgen.Slice, len(tasks))
+	for i, task := range tasks {
+		slices[i] = task.Slice
+	}
+	return slices
+}
+
+// Refusal says why a result of this many rows must not be published, or "" if it may be.
+func (t Task) Refusal(rows int64) string {
+	replacing := fmt.Sprintf("refusing to replace %s rows with %s", humanize.Comma(t.RowsBefore), humanize.Comma(rows))
+	// The small subtraction keeps 10 rows at 70% from needing 3.0000000000000004.
+	fewest := int64(math.Ceil(float64(t.RowsBefore)*(1-t.Checks.MaxShrink) - 1e-6))
+	switch {
+	case rows == 0 && t.RowsBefore > 0 && !t.AllowEmpty:
+		return fmt.Sprintf("%s (empty-slice)\n  Check the source, or pass --allow empty-slice=%s if it should be empty.", replacing, t.Slice)
+	case rows < t.Checks.MinRows:
+		return fmt.Sprintf("%s: min_rows is %s\n  Check the source, or lower min_rows in the job.", replacing, humanize.Comma(t.Checks.MinRows))
+	case rows < fewest && !t.AllowShrink && !t.AllowEmpty:
+		return fmt.Sprintf("%s, a loss of over %.4g%% (shrink)\n  Check the source, or pass --allow shrink=%s if those rows should go.", replacing, t.Checks.MaxShrink*100, t.Slice)
+	}
+	return ""
+}
+
+// Status is where a slice stands.
+type Status string
+
+// The statuses of a slice.
+const (
+	Pending Status = "pending" // not written
+	Staged  Status = "staged"  // computed and checked, but not yet published; never a final status
+	Done    Status = "done"
+	Skipped Status = "skipped" // done before a resume
+	Refused Status = "refused" // stopped by a guard
+	Failed  Status = "failed"
+)
+
+// Outcome is news of one slice.
+type Outcome struct {
+	Task    Task
+	Status  Status
+	Rows    int64 // what the query gave, unless the slice failed
+	Message string
+}
+
+// StrayRow words the failure of the stray-row guard, given the row's partition value.
+func StrayRow(value string) error {
+	return fmt.Errorf("the query returned a stray row, outside the slice: %s\n  Filter the source on :start and :end, so that every row belongs to the slice", value)
+}

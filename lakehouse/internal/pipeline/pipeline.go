@@ -1,0 +1,115 @@
+// Package pipeline drives an engine through a run: it computes slices concurrently, checks them,
+// and publishes them in order, several to a commit.
+package pipeline
+
+import (
+	"context"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/lakefill/lakefill/lakehouse/internal/engine"
+)
+
+// Stager is an engine that computes a slice first and publishes it later. R is its handle on the result.
+type Stager[R any] interface {
+	// Stage computes a batch without changing the table, and gives a result for each task.
+	// It is called concurrently.
+	Stage(ctx context.Context, batch []engine.Task) ([]Staged[R], error)
+	// Publish replaces the slices in one commit, or none of them. It is never called concurrently.
+	Publish(ctx context.Context, staged []Staged[R], stamp engine.Stamp) error
+}
+
+// Staged is a computed slice. The engine removes whatever is not published when it closes.
+type Staged[R any] struct {
+	Task   engine.Task
+	Rows   int64
+	Result R
+}
+
+type computed[R any] struct {
+	staged []Staged[R]
+	err    error
+}
+
+// Run does the work. Unless it keeps going, nothing after a slice that went wrong is published, so
+// the outcome does not depend on timing. It returns only when the engine is idle.
+func Run[R any](ctx context.Context, work engine.Work, stager Stager[R], report func([]engine.Outcome)) {
+	p := newPublisher(work, stager, report)
+	if work.Serial {
+		for _, batch := range work.Batches {
+			staged, err := stager.Stage(ctx, batch)
+			if !p.accept(ctx, batch, computed[R]{staged, err}) || !p.flush(ctx) {
+				return
+			}
+		}
+		return
+	}
+
+	results, stop := compute(ctx, work, stager)
+	defer stop()
+	for i := 0; i < len(work.Batches); {
+		select {
+		case <-ctx.Done():
+			return
+		case <-p.due():
+			if !p.flush(ctx) {
+				return
+			}
+		case result := <-results[i]:
+			if !p.accept(ctx, work.Batches[i], result) {
+				return
+			}
+			i++
+		}
+	}
+	p.flush(ctx)
+}
+
+// compute starts the workers, which take batches in order. Each batch's result comes on its own channel.
+func compute[R any](ctx context.Context, work engine.Work, stager Stager[R]) (results []chan computed[R], stop func()) {
+	ctx, cancel := context.WithCancel(ctx)
+	results = make([]chan computed[R], len(work.Batches))
+	for i := range results {
+		results[i] = make(chan computed[R], 1)
+	}
+	var (
+		workers sync.WaitGroup
+		next    atomic.Int64
+		halted  atomic.Bool
+	)
+	for range min(work.Concurrency, len(work.Batches)) {
+		workers.Go(func() {
+			for ctx.Err() == nil && !halted.Load() {
+				i := int(next.Add(1)) - 1
+				if i >= len(work.Batches) {
+					return
+				}
+				staged, err := stager.Stage(ctx, work.Batches[i])
+				if !work.KeepGoing && (err != nil || anyRefused(staged)) {
+					halted.Store(true)
+				}
+				results[i] <- computed[R]{staged, err}
+			}
+		})
+	}
+	return results, func() {
+		cancel()
+		workers.Wait()
+	}
+}
+
+func anyRefused[R any](staged []Staged[R]) bool {
+	for _, s := range staged {
+		if s.Task.Refusal(s.Rows) != "" {
+			return true
+		}
+	}
+	return false
+}
+
+// commitDelay is how long a computed slice waits for others to share its commit. It grows with the
+// run, which bounds both the number of commits and the share of work that a crash can lose.
+func commitDelay(elapsed time.Duration) time.Duration {
+	return min(max(elapsed/5, time.Second), time.Minute)
+}

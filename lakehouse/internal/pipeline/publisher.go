@@ -1,0 +1,130 @@
+package pipeline
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"time"
+
+	"github.com/lakefill/lakefill/lakehouse/internal/engine"
+)
+
+// maxSlicesPerCommit bounds the size of a stamp.
+const maxSlicesPerCommit = 1000
+
+// ConflictError is what Publish returns when another writer has changed one of the slices.
+// Nothing was committed.
+type ConflictError struct {
+	Index int // of the first such slice among those given
+}
+
+func (*ConflictError) Error() string {
+	return "another writer changed this slice during the run, and its rows were kept\n  Wait until it has finished, then run again to replace them"
+}
+
+// publisher holds checked slices until their commit.
+type publisher[R any] struct {
+	work      engine.Work
+	stager    Stager[R]
+	report    func([]engine.Outcome)
+	started   time.Time
+	remaining int
+	waiting   []Staged[R]
+	deadline  time.Time // for the waiting slices
+}
+
+func newPublisher[R any](work engine.Work, stager Stager[R], report func([]engine.Outcome)) *publisher[R] {
+	p := &publisher[R]{work: work, stager: stager, report: report, started: time.Now()}
+	for _, batch := range work.Batches {
+		p.remaining += len(batch)
+	}
+	return p
+}
+
+// due fires when the waiting slices should be committed.
+func (p *publisher[R]) due() <-chan time.Time {
+	if len(p.waiting) == 0 {
+		return nil
+	}
+	return time.After(time.Until(p.deadline))
+}
+
+// accept checks a computed batch, and reports whether the run goes on.
+func (p *publisher[R]) accept(ctx context.Context, batch []engine.Task, result computed[R]) bool {
+	if ctx.Err() != nil {
+		return false
+	}
+	if result.err != nil {
+		return p.reject(ctx, failures(batch, result.err))
+	}
+	for _, s := range result.staged {
+		if refusal := s.Task.Refusal(s.Rows); refusal != "" {
+			if !p.reject(ctx, []engine.Outcome{{Task: s.Task, Status: engine.Refused, Rows: s.Rows, Message: refusal}}) {
+				return false
+			}
+			continue
+		}
+		if len(p.waiting) == 0 {
+			p.deadline = time.Now().Add(commitDelay(time.Since(p.started)))
+		}
+		p.waiting = append(p.waiting, s)
+		p.report([]engine.Outcome{{Task: s.Task, Status: engine.Staged, Rows: s.Rows}})
+		if len(p.waiting) == maxSlicesPerCommit && !p.flush(ctx) {
+			return false
+		}
+	}
+	return true
+}
+
+// reject first publishes the good slices before the bad one, so that every commit covers neighbours.
+func (p *publisher[R]) reject(ctx context.Context, outcomes []engine.Outcome) bool {
+	goesOn := p.flush(ctx)
+	p.report(outcomes)
+	return goesOn && p.work.KeepGoing
+}
+
+// flush commits the waiting slices, and reports whether the run goes on.
+func (p *publisher[R]) flush(ctx context.Context) bool {
+	waiting := p.waiting
+	p.waiting = nil
+	return p.publish(ctx, waiting)
+}
+
+func (p *publisher[R]) publish(ctx context.Context, staged []Staged[R]) bool {
+	if len(staged) == 0 || ctx.Err() != nil {
+		return ctx.Err() == nil
+	}
+	stamp := engine.Stamp{RunRef: p.work.Run, Remaining: p.remaining - len(staged)}
+	tasks, done := make([]engine.Task, len(staged)), make([]engine.Outcome, len(staged))
+	for i, s := range staged {
+		start, _ := s.Task.Slice.Bounds()
+		stamp.Slices = append(stamp.Slices, engine.StampedSlice{Start: start, RowsBefore: s.Task.RowsBefore, RowsAfter: s.Rows})
+		tasks[i], done[i] = s.Task, engine.Outcome{Task: s.Task, Status: engine.Done, Rows: s.Rows}
+	}
+
+	err := p.stager.Publish(ctx, slices.Clone(staged), stamp)
+	conflict, conflicted := errors.AsType[*ConflictError](err)
+	switch {
+	case err == nil:
+		p.remaining = stamp.Remaining
+		p.report(done)
+		return true
+	case conflicted:
+		at := conflict.Index
+		goesOn := p.publish(ctx, staged[:at])
+		p.report(failures(tasks[at:at+1], err))
+		return goesOn && p.work.KeepGoing && p.publish(ctx, staged[at+1:])
+	case errors.Is(err, context.Canceled):
+		return false
+	}
+	p.report(failures(tasks, err))
+	return p.work.KeepGoing
+}
+
+func failures(tasks []engine.Task, err error) []engine.Outcome {
+	outcomes := make([]engine.Outcome, len(tasks))
+	for i, task := range tasks {
+		outcomes[i] = engine.Outcome{Task: task, Status: engine.Failed, Message: err.Error()}
+	}
+	return outcomes
+}

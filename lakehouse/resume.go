@@ -1,0 +1,114 @@
+package lakehouse
+
+import (
+	"context"
+	"fmt"
+	"regexp"
+	"slices"
+
+	"github.com/lakefill/lakefill/lakehouse/internal/engine"
+	"github.com/lakefill/lakefill/lakehouse/internal/journal"
+)
+
+// An id read from a table becomes a file name.
+var runIDShape = regexp.MustCompile(`^[\w-]{1,64}$`)
+
+// resume marks the slices that an unfinished run on this range has done. It returns the reasons why
+// the backfill must not start.
+func (b *Backfill) resume(ctx context.Context, driver engine.Driver) (refusals []string, err error) {
+	runs, err := journal.List(b.options.StateDir)
+	if err != nil {
+		return nil, err
+	}
+	runs = slices.DeleteFunc(runs, func(r journal.Run) bool {
+		return r.Location != b.plan.Location || !slices.Equal(r.Table, b.job.Table) || !sameRange(r.RunRef, b.work.Run)
+	})
+	if live := slices.IndexFunc(runs, func(r journal.Run) bool { return r.Live }); live >= 0 {
+		return []string{stillRunning(runs[live].ID)}, nil
+	}
+	if b.options.Restart || !b.plan.TableExists {
+		return nil, nil
+	}
+	history, err := driver.History(ctx, b.job.Table)
+	if err != nil {
+		return nil, err
+	}
+	previous, written := unfinishedInJournals(runs)
+	if history.Kept {
+		previous, written = unfinishedInTable(history, b.work.Run)
+	}
+	if len(written) == 0 || !runIDShape.MatchString(previous.ID) {
+		return nil, nil
+	}
+	if previous.Fingerprint != b.plan.Fingerprint {
+		return []string{fmt.Sprintf(
+			"the job has changed since run %s built part of this range (fingerprint %s, now %s), and one range must not be built by two versions.\n  Pass --restart to redo the whole range with the present job.",
+			previous.ID, previous.Fingerprint, b.plan.Fingerprint)}, nil
+	}
+	b.plan.Resumes = previous.ID
+	markWritten(b.plan.Slices, written, Skipped)
+	return nil, nil
+}
+
+func stillRunning(id string) string {
+	return fmt.Sprintf("run %s is backfilling this range in another process.\n  Wait for it, or stop it and run again to resume.", id)
+}
+
+func sameRange(a, b engine.RunRef) bool { return a.Start == b.Start && a.End == b.End }
+
+func unfinishedInJournals(runs []journal.Run) (engine.RunRef, map[string]SliceState) {
+	for _, run := range slices.Backward(runs) {
+		written := map[string]SliceState{}
+		for _, s := range run.Slices {
+			if s.Status == Done || s.Status == Skipped {
+				written[s.Start] = SliceState(s)
+			}
+		}
+		if len(written) == len(run.Slices) {
+			break
+		}
+		if len(written) > 0 {
+			return run.RunRef, written
+		}
+	}
+	return engine.RunRef{}, nil
+}
+
+// unfinishedInTable needs no journal. It holds after a crash between a commit and its journal line,
+// after a rollback, and on a CI runner that starts empty.
+func unfinishedInTable(history engine.History, current engine.RunRef) (engine.RunRef, map[string]SliceState) {
+	for _, stamp := range slices.Backward(history.Stamps) {
+		if !sameRange(stamp.RunRef, current) {
+			continue
+		}
+		if stamp.Remaining > 0 {
+			return stamp.RunRef, writtenBy(history, stamp.ID)
+		}
+		break
+	}
+	return engine.RunRef{}, nil
+}
+
+// writtenBy finds the slices that a run wrote and that no later run has replaced.
+func writtenBy(history engine.History, id string) map[string]SliceState {
+	written := map[string]SliceState{}
+	for _, stamp := range history.Stamps {
+		for _, s := range stamp.Slices {
+			if stamp.ID == id {
+				written[s.Start] = SliceState{RowsBefore: s.RowsBefore, RowsAfter: &s.RowsAfter, WrittenAt: stamp.Time}
+			} else {
+				delete(written, s.Start)
+			}
+		}
+	}
+	return written
+}
+
+func markWritten(states []SliceState, written map[string]SliceState, status Status) {
+	for i := range states {
+		s := &states[i]
+		if w, ok := written[s.Start]; ok && s.Status != Skipped {
+			s.Status, s.RowsBefore, s.RowsAfter, s.WrittenAt, s.Message = status, w.RowsBefore, w.RowsAfter, w.WrittenAt, ""
+		}
+	}
+}
