@@ -1,0 +1,105 @@
+package cli
+
+import (
+	"bytes"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/dustin/go-humanize/english"
+	"github.com/spf13/cobra"
+
+	"github.com/lakefill/lakefill/cmd/internal/frame"
+	"github.com/lakefill/lakefill/lakehouse"
+	"github.com/lakefill/lakefill/sqlgen"
+)
+
+func genCommand() *cobra.Command {
+	command := &cobra.Command{
+		Use:   "gen JOB --from DATE --to DATE --target TARGET",
+		Short: "Write a backfill's statements, with no connection",
+		Example: `  lakefill gen orders.sql --from 2025-03-01 --to 2025-03-31 --target delta
+  lakefill gen orders.sql --from 2025-03-01 --to 2025-03-31 --target spark --out statements/
+  lakefill gen select.sql --table sales.orders --partition order_date \
+      --from 2025-03-01 --to 2025-03-31 --target spark --format json`,
+	}
+	var flags jobFlags
+	flags.addTo(command)
+	target := frame.Choice(command, "target", "", "the engine and table format", sqlgen.Targets()...)
+	cobra.CheckErr(command.MarkFlagRequired("target"))
+	format := frame.Choice(command, "format", "sql", "output", "sql", "json")
+	out := command.Flags().String("out", "", "write into this `folder`; as SQL, one file a slice")
+
+	command.RunE = func(command *cobra.Command, args []string) error {
+		job, err := flags.load(args[0])
+		if err != nil {
+			return err
+		}
+		script, warnings, err := lakehouse.Generate(job, lakehouse.GenerateOptions{From: flags.from, To: flags.to, Allow: flags.allow, Target: sqlgen.Target(*target)})
+		for _, warning := range warnings {
+			command.PrintErrln(warning)
+		}
+		if err != nil {
+			return err
+		}
+		files, err := scriptFiles(script, *format, *out != "")
+		if err != nil {
+			return err
+		}
+		if *out == "" {
+			_, err = command.OutOrStdout().Write(files[0].content)
+			return err
+		}
+		if err := writeFiles(*out, files); err != nil {
+			return frame.FileError(*out, err)
+		}
+		command.PrintErrf("wrote %s to %s\n", english.Plural(len(files), "file", ""), *out)
+		return nil
+	}
+	return command
+}
+
+type outputFile struct {
+	name    string
+	content []byte
+}
+
+func scriptFiles(script *sqlgen.Script, format string, split bool) ([]outputFile, error) {
+	if format == "json" {
+		type step struct {
+			Start      string   `json:"start"`
+			End        string   `json:"end"`
+			Statements []string `json:"statements"`
+		}
+		steps := make([]step, len(script.Steps))
+		for i, s := range script.Steps {
+			steps[i].Start, steps[i].End = s.Bounds()
+			steps[i].Statements = s.Statements
+		}
+		var document bytes.Buffer
+		err := frame.WriteJSON(&document, map[string]any{"notice": script.Notice, "slices": steps})
+		return []outputFile{{"backfill.json", document.Bytes()}}, err
+	}
+	if !split {
+		return []outputFile{{content: []byte(script.SQL())}}, nil
+	}
+	files := make([]outputFile, len(script.Steps))
+	for i, step := range script.Steps {
+		alone := *script
+		alone.Steps = []sqlgen.Step{step}
+		files[i] = outputFile{strings.ReplaceAll(step.String(), ":", "") + ".sql", []byte(alone.SQL())}
+	}
+	return files, nil
+}
+
+func writeFiles(dir string, files []outputFile) error {
+	if err := os.MkdirAll(dir, 0o755); err != nil {
+		return err
+	}
+	for _, file := range files {
+		if err := os.WriteFile(filepath.Join(dir, file.name), file.content, 0o644); err != nil {
+			return err
+		}
+	}
+	return nil
+}

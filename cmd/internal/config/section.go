@@ -1,0 +1,96 @@
+package config
+
+import (
+	"fmt"
+	"maps"
+	"os"
+	"regexp"
+	"slices"
+	"strings"
+
+	"go.yaml.in/yaml/v3"
+
+	"github.com/lakefill/lakefill/sqlgen"
+)
+
+// Section is a value in the file, which knows its line. The zero value is a key that is absent.
+// Errors never quote a value, since it may be a secret.
+type Section struct {
+	path string
+	line int
+	node *yaml.Node
+}
+
+// Error reports a mistake on the section's line.
+func (s Section) Error(cause, remedy string) error {
+	return &sqlgen.InputError{Path: s.path, Line: max(s.line, 1), Cause: cause, Remedy: remedy}
+}
+
+func (s Section) isAbsent() bool { return s.node == nil || s.node.Tag == "!!null" }
+
+func (s Section) entries() (map[string]Section, error) {
+	entries := map[string]Section{}
+	if s.isAbsent() {
+		return entries, nil
+	}
+	if s.node.Kind != yaml.MappingNode {
+		return nil, s.Error("expected keys with values", `Write "key: value" pairs.`)
+	}
+	for pair := range slices.Chunk(s.node.Content, 2) {
+		entry := Section{path: s.path, line: pair[0].Line, node: pair[1]}
+		if entry.node.Kind == yaml.AliasNode {
+			entry.node = entry.node.Alias
+		}
+		if first, repeated := entries[pair[0].Value]; repeated {
+			return nil, entry.Error(fmt.Sprintf("%s is already set on line %d", pair[0].Value, first.line), "Keep one of the two.")
+		}
+		entries[pair[0].Value] = entry
+	}
+	return entries, nil
+}
+
+// Keys gives the section's entries by lower-case key. If known keys are given, any other is an error.
+func (s Section) Keys(known ...string) (map[string]Section, error) {
+	entries, err := s.entries()
+	folded := map[string]Section{}
+	for _, key := range slices.Sorted(maps.Keys(entries)) {
+		if len(known) > 0 && !slices.Contains(known, strings.ToLower(key)) {
+			return nil, entries[key].Error(fmt.Sprintf("unknown key %q", key), sqlgen.Suggest(key, known))
+		}
+		folded[strings.ToLower(key)] = entries[key]
+	}
+	return folded, err
+}
+
+var variable = regexp.MustCompile(`\$\{\w+\}`)
+
+// Text gives a single value, with each ${NAME} read from the environment.
+func (s Section) Text() (text string, err error) {
+	if s.isAbsent() {
+		return "", nil
+	}
+	if s.node.Kind != yaml.ScalarNode {
+		return "", s.Error("expected one value", "Put it in quotes.")
+	}
+	text = variable.ReplaceAllStringFunc(s.node.Value, func(reference string) string {
+		name := reference[2 : len(reference)-1]
+		value := os.Getenv(name)
+		if value == "" {
+			err = s.Error(fmt.Sprintf("the environment variable %s is not set", name), "Set it, or choose another connection.")
+		}
+		return value
+	})
+	return text, err
+}
+
+// Properties gives a section of single values.
+func (s Section) Properties() (map[string]string, error) {
+	entries, err := s.Keys()
+	properties := map[string]string{}
+	for key, entry := range entries {
+		if properties[key], err = entry.Text(); err != nil {
+			return nil, err
+		}
+	}
+	return properties, err
+}

@@ -1,0 +1,184 @@
+package columns
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/apache/iceberg-go"
+	"github.com/duckdb/duckdb-go/v2"
+
+	"github.com/lakefill/lakefill/lakehouse/iceberg/internal/duck"
+	"github.com/lakefill/lakefill/sqlgen"
+)
+
+// Fit writes a SELECT list that gives the table's columns from the query's, matched by name. It
+// fails on any value that its column would not hold exactly. Errors are a [*duck.Error].
+func Fit(query []duck.Column, schema *iceberg.Schema) (string, error) {
+	matched, err := match("", query, schema.Fields())
+	if err != nil {
+		return "", err
+	}
+	list := make([]string, len(matched))
+	for i, field := range schema.Fields() {
+		sqlType, err := SQLType(field.Type)
+		if err != nil {
+			return "", &duck.Error{Message: fmt.Sprintf("column %s: %v", field.Name, err), Remedy: "Backfill this table through Spark."}
+		}
+		value := duck.Name(matched[i].Name)
+		faults, err := faultsOf(field.Name, value, matched[i].Type, field)
+		if err != nil {
+			return "", err
+		}
+		list[i] = fmt.Sprintf("CAST(%s AS %s)", value, sqlType)
+		if len(faults) > 0 {
+			var cases strings.Builder
+			for _, f := range faults {
+				fmt.Fprintf(&cases, "WHEN %s THEN %s ", f.condition, duck.Raise(f.message, value))
+			}
+			list[i] = fmt.Sprintf("CASE %sELSE %s END", cases.String(), list[i])
+		}
+		list[i] += " AS " + duck.Name(field.Name)
+	}
+	return strings.Join(list, ", "), nil
+}
+
+// match orders the query's columns, or a struct's, like the table's.
+func match(prefix string, query []duck.Column, fields []iceberg.NestedField) ([]duck.Column, error) {
+	unused := slices.Clone(query)
+	var matched []duck.Column
+	for _, field := range fields {
+		named := func(c duck.Column) bool { return strings.EqualFold(c.Name, field.Name) }
+		i := slices.IndexFunc(unused, named)
+		if i < 0 {
+			return nil, missingColumn(prefix+field.Name, query, fields)
+		}
+		matched = append(matched, unused[i])
+		unused = slices.Delete(unused, i, i+1)
+	}
+	if len(unused) > 0 {
+		return nil, &duck.Error{
+			Message: fmt.Sprintf("the query returns the column %s%s, which the table does not have", prefix, unused[0].Name),
+			Remedy:  "Leave it out, or add it to the table first.",
+		}
+	}
+	return matched, nil
+}
+
+func missingColumn(name string, query []duck.Column, fields []iceberg.NestedField) error {
+	var spare []string
+	for _, column := range query {
+		if !slices.ContainsFunc(fields, func(f iceberg.NestedField) bool { return strings.EqualFold(f.Name, column.Name) }) {
+			spare = append(spare, column.Name)
+		}
+	}
+	remedy := "Columns match by name. Select it, as NULL if it has no value."
+	if len(spare) > 0 {
+		remedy = "Columns match by name, and the table does not have: " + strings.Join(spare, ", ") + "."
+	}
+	return &duck.Error{Message: "the query does not return the table's column " + name, Remedy: remedy}
+}
+
+// fault is a condition under which a value cannot be stored.
+type fault struct{ condition, message string }
+
+func faultsOf(path, value string, from duckdb.TypeInfo, to iceberg.NestedField) ([]fault, error) {
+	var faults []fault
+	if to.Required {
+		faults = append(faults, fault{value + " IS NULL", fmt.Sprintf("column %s is required, and the query gave ", path)})
+	}
+	_, fromStruct := from.Details().(*duckdb.StructDetails)
+	_, fromMap := from.Details().(*duckdb.MapDetails)
+	inside, err := []fault(nil), error(nil)
+	switch target := to.Type.(type) {
+	case *iceberg.StructType:
+		if !fromStruct {
+			return onlyNull(faults, path, value, "a struct"), nil
+		}
+		inside, err = structFaults(path, value, from, target)
+	case *iceberg.ListType:
+		if elementOf(from) == nil {
+			return onlyNull(faults, path, value, "a list"), nil
+		}
+		inside, err = elementFaults(path, value, elementOf(from), target.ElementField())
+	case *iceberg.MapType:
+		if !fromMap {
+			return onlyNull(faults, path, value, "a map"), nil
+		}
+		inside, err = mapFaults(path, value, from, target)
+	default:
+		if exact := exactTypeOf(from); exact == nil || !exact.Equals(target) {
+			sqlType, _ := SQLType(target) // Fit has checked it
+			inside = []fault{{
+				fmt.Sprintf("TRY(cast_to_type(TRY_CAST(%[1]s AS %[2]s), %[1]s)) IS DISTINCT FROM %[1]s", value, sqlType),
+				fmt.Sprintf("a cast would be lossy: column %s is %s, which cannot exactly hold ", path, target),
+			}}
+		}
+	}
+	return append(faults, inside...), err
+}
+
+// onlyNull accepts a value of another shape only if it is NULL, as in NULL AS tags.
+func onlyNull(faults []fault, path, value, shape string) []fault {
+	return append(faults, fault{value + " IS NOT NULL", fmt.Sprintf("column %s is %s, and the query gave ", path, shape)})
+}
+
+func structFaults(path, value string, from duckdb.TypeInfo, to *iceberg.StructType) ([]fault, error) {
+	var entries []duck.Column
+	for _, entry := range from.Details().(*duckdb.StructDetails).Entries {
+		entries = append(entries, duck.Column{Name: entry.Name(), Type: entry.Info()})
+	}
+	matched, err := match(path+".", entries, to.Fields())
+	if err != nil {
+		return nil, err
+	}
+	var faults []fault
+	for i, field := range to.Fields() {
+		inside, err := faultsOf(path+"."+field.Name, fmt.Sprintf("struct_extract(%s, %s)", value, duck.Text(matched[i].Name)), matched[i].Type, field)
+		if err != nil {
+			return nil, err
+		}
+		for _, f := range inside {
+			faults = append(faults, fault{value + " IS NOT NULL AND " + f.condition, f.message})
+		}
+	}
+	return faults, nil
+}
+
+func mapFaults(path, value string, from duckdb.TypeInfo, to *iceberg.MapType) ([]fault, error) {
+	details := from.Details().(*duckdb.MapDetails)
+	key := to.KeyField()
+	key.Required = false // DuckDB's keys are never NULL
+	keys, err := elementFaults(path, "map_keys("+value+")", details.Key, key)
+	if err != nil {
+		return nil, err
+	}
+	values, err := elementFaults(path, "map_values("+value+")", details.Value, to.ValueField())
+	return append(keys, values...), err
+}
+
+func elementFaults(path, list string, from duckdb.TypeInfo, to iceberg.NestedField) ([]fault, error) {
+	element := fmt.Sprint("lakefill_", to.ID)
+	faults, err := faultsOf(path+"."+to.Name, element, from, to)
+	for i, f := range faults {
+		faults[i].condition = fmt.Sprintf("len(list_filter(%s, lambda %s: %s)) > 0", list, element, f.condition)
+	}
+	return faults, err
+}
+
+// KeyType says how a column can be sliced, or returns false if it cannot.
+func KeyType(t iceberg.Type) (sqlgen.ColumnType, bool) {
+	switch t.(type) {
+	case iceberg.DateType:
+		return sqlgen.DateColumn, true
+	case iceberg.TimestampType:
+		return sqlgen.WallClockColumn, true
+	case iceberg.TimestampTzType:
+		return sqlgen.InstantColumn, true
+	case iceberg.StringType:
+		return sqlgen.TextColumn, true
+	case iceberg.Int32Type, iceberg.Int64Type:
+		return sqlgen.IntegerColumn, true
+	}
+	return sqlgen.UnknownColumn, false
+}

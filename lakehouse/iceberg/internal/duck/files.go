@@ -1,0 +1,171 @@
+package duck
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/lakefill/lakefill/sqlgen/token"
+)
+
+type fileFormat int
+
+const (
+	notFile fileFormat = iota
+	csvFile
+	jsonFile
+	parquetFile
+	otherFile
+)
+
+func readerOf(function token.Token) fileFormat {
+	switch {
+	case function.Is("read_csv", "read_csv_auto"):
+		return csvFile
+	case function.Is("read_json", "read_json_auto", "read_ndjson", "read_ndjson_auto"):
+		return jsonFile
+	case function.Is("read_parquet", "parquet_scan"):
+		return parquetFile
+	case function.Is("read_text", "read_blob", "read_json_objects", "read_json_objects_auto", "read_ndjson_objects", "glob"):
+		return otherFile
+	}
+	return notFile
+}
+
+var (
+	compressedSuffix = regexp.MustCompile(`\.(gz|zst)$`)
+	formatByEnding   = map[string]fileFormat{
+		".csv": csvFile, ".tsv": csvFile, ".txt": csvFile, ".json": jsonFile, ".jsonl": jsonFile, ".ndjson": jsonFile, ".parquet": parquetFile,
+	}
+	readers = map[fileFormat]string{csvFile: "read_csv", jsonFile: "read_json", parquetFile: "read_parquet"}
+)
+
+func formatOf(path string) fileFormat {
+	return formatByEnding[filepath.Ext(compressedSuffix.ReplaceAllString(strings.ToLower(path), ""))]
+}
+
+// fileSource is a reference to files, as a reader call with absolute paths.
+type fileSource struct {
+	format   fileFormat
+	function string
+	paths    string // an expression
+	options  string // each with its leading comma
+	alias    string // what DuckDB would have called it
+	barePath string // as written, if the user left every choice to DuckDB
+}
+
+func (f fileSource) call() string { return f.function + "(" + f.paths + f.options + ")" }
+
+// fileSource returns false for a reference to anything but files.
+func (s *Sources) fileSource(ctx context.Context, ref reference) (f fileSource, ok bool, err error) {
+	if ref.isCall() {
+		f, err = s.calledFile(ctx, ref)
+	} else if path := strings.Join(ref.name(), "."); formatOf(path) != notFile {
+		f = fileSource{format: formatOf(path), function: readers[formatOf(path)], barePath: path}
+		f.alias, _, _ = strings.Cut(filepath.Base(path), ".")
+		f.paths, err = s.locate(ctx, path, true)
+	} else if ref.tokens[0].Kind == token.String {
+		err = &Error{Message: fmt.Sprintf("cannot tell the format of %s from its name", path), Remedy: "Read it with read_csv(...), read_json(...) or read_parquet(...)."}
+	}
+	if err != nil || f.format == notFile {
+		return f, false, err
+	}
+	// Left to its sample, DuckDB takes a column for integers and then rounds a later 1.5 in silence.
+	for _, option := range map[fileFormat][]string{
+		csvFile: {"sample_size", "files_to_sniff"}, jsonFile: {"sample_size", "maximum_sample_files"},
+	}[f.format] {
+		if !ref.mentions(option, "columns") {
+			f.options += ", " + option + " = -1"
+		}
+	}
+	if f.format == csvFile && f.barePath != "" {
+		f.options += ", comment = ''" // or rows that start with # may be dropped
+	}
+	return f, true, nil
+}
+
+func (r reference) mentions(words ...string) bool {
+	return slices.ContainsFunc(r.tokens, func(t token.Token) bool { return t.Is(words...) })
+}
+
+func (s *Sources) calledFile(ctx context.Context, ref reference) (fileSource, error) {
+	f := fileSource{format: readerOf(ref.tokens[0]), function: ref.tokens[0].Text, alias: ref.tokens[0].Text}
+	arguments := ref.tokens[2 : len(ref.tokens)-1]
+	end := 0
+	for depth := 0; end < len(arguments) && (depth > 0 || !arguments[end].Is(",")); end++ {
+		if arguments[end].Is("(", "[") {
+			depth++
+		} else if arguments[end].Is(")", "]") {
+			depth--
+		}
+	}
+	if end == 0 {
+		return fileSource{}, nil // DuckDB reports the syntax error
+	}
+	textOf := func(tokens []token.Token) string {
+		return ref.text[tokens[0].Offset-ref.tokens[0].Offset : tokens[len(tokens)-1].End()-ref.tokens[0].Offset]
+	}
+	if end < len(arguments) {
+		f.options = textOf(arguments[end:])
+	}
+
+	// The argument may be a list, or an expression such as 'orders/' || :day || '.csv'.
+	var value any
+	if err := s.session.Row(ctx, "SELECT "+textOf(arguments[:end]), &value); err != nil {
+		return f, err
+	}
+	paths, isList := value.([]any)
+	if !isList {
+		paths = []any{value}
+	}
+	located := make([]string, len(paths))
+	for i, path := range paths {
+		var err error
+		isText := (f.format == csvFile || f.format == jsonFile) && !ref.mentions("encoding")
+		if located[i], err = s.locate(ctx, fmt.Sprint(path), isText); err != nil {
+			return f, err
+		}
+	}
+	f.paths = strings.Join(located, ", ")
+	if isList {
+		f.paths = "[" + f.paths + "]"
+	} else if f.options == "" {
+		f.barePath = fmt.Sprint(value)
+	}
+	return f, nil
+}
+
+// locate gives a literal for a path that is relative to the job. DuckDB's own search path would
+// prefer a file of the same name in the working folder.
+func (s *Sources) locate(ctx context.Context, written string, mayBeText bool) (string, error) {
+	path := written
+	if strings.Contains(path, "://") {
+		return "", &Error{Message: "source files must be on the local disk, and one here is a URL", Remedy: "Copy it to the disk first."}
+	}
+	if home, err := os.UserHomeDir(); err == nil && strings.HasPrefix(path, "~/") {
+		path = filepath.Join(home, path[2:])
+	} else if !filepath.IsAbs(path) {
+		path = filepath.Join(s.dir, path)
+	}
+	if info, err := os.Stat(path); err == nil && !info.IsDir() {
+		if info.Size() == 0 {
+			return "", &Error{Message: fmt.Sprintf("the source file %s is empty", written), Remedy: "Export it again. A source with no rows still has its header."}
+		}
+		if mayBeText {
+			path, err = s.session.asUTF8(path)
+		}
+		return Text(path), err
+	}
+	var matches int
+	if err := s.session.Row(ctx, "SELECT count(*) FROM glob("+Text(path)+")", &matches); err != nil {
+		return "", err
+	}
+	if matches == 0 {
+		return "", &Error{Message: fmt.Sprintf("no source file %s", written), Remedy: fmt.Sprintf("Paths are relative to %s. Correct the path, or put the file there.", s.dir)}
+	}
+	return Text(path), nil
+}

@@ -1,0 +1,166 @@
+// Package duck runs queries in an embedded DuckDB, over files and the lake's tables.
+package duck
+
+import (
+	"context"
+	"database/sql"
+	"database/sql/driver"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"sync/atomic"
+	"time"
+
+	"github.com/duckdb/duckdb-go/v2"
+
+	"github.com/lakefill/lakefill/lakehouse/iceberg/internal/scratch"
+	"github.com/lakefill/lakefill/sqlgen/token"
+)
+
+// Session is a private database in memory, which spills to a temporary folder.
+type Session struct {
+	db      *sql.DB
+	scratch *scratch.Dir
+	serial  atomic.Int64
+}
+
+// Text quotes a string for DuckDB.
+func Text(value string) string { return "'" + strings.ReplaceAll(value, "'", "''") + "'" }
+
+// Name quotes a name for DuckDB.
+func Name(parts ...string) string { return token.DuckDB.QuoteName(parts...) }
+
+// Open starts a session whose dates are cut in the given zone.
+func Open(ctx context.Context, zone *time.Location) (*Session, error) {
+	dir, err := scratch.New(os.TempDir())
+	if err != nil {
+		return nil, fmt.Errorf("making a temporary folder: %w", err)
+	}
+	connector, err := duckdb.NewConnector("?autoinstall_known_extensions=false&autoload_known_extensions=false", nil)
+	if err != nil {
+		return nil, errors.Join(err, dir.Remove())
+	}
+	s := &Session{db: sql.OpenDB(connector), scratch: dir}
+	s.db.SetMaxIdleConns(64)
+	for _, setting := range []string{
+		"TimeZone = " + Text(zone.String()),
+		"Calendar = 'gregorian'", // otherwise it follows the machine's locale
+		"temp_directory = " + Text(filepath.Join(dir.Path, "spill")),
+		"parquet_metadata_cache = true",
+	} {
+		if err := s.Exec(ctx, "SET GLOBAL "+setting); err != nil {
+			return nil, errors.Join(err, s.Close())
+		}
+	}
+	return s, nil
+}
+
+// Close ends the session and removes its temporary files.
+func (s *Session) Close() error { return errors.Join(s.db.Close(), s.scratch.Remove()) }
+
+// TempFile names a file that is removed with the session.
+func (s *Session) TempFile(extension string) string {
+	return filepath.Join(s.scratch.Path, s.uniqueName()+extension)
+}
+
+func (s *Session) uniqueName() string { return fmt.Sprint("lakefill_", s.serial.Add(1)) }
+
+// Exec runs a statement.
+func (s *Session) Exec(ctx context.Context, statement string) error {
+	_, err := s.db.ExecContext(ctx, statement)
+	return explain(ctx, err)
+}
+
+// Row reads the one row of a query.
+func (s *Session) Row(ctx context.Context, query string, into ...any) error {
+	return explain(ctx, s.db.QueryRowContext(ctx, query).Scan(into...))
+}
+
+// Rows reads each row of a query into the same variables, and calls visit after each.
+func (s *Session) Rows(ctx context.Context, query string, into []any, visit func() error) error {
+	rows, err := s.db.QueryContext(ctx, query)
+	if err != nil {
+		return explain(ctx, err)
+	}
+	defer rows.Close()
+	for rows.Next() {
+		if err := rows.Scan(into...); err != nil {
+			return err
+		}
+		if err := visit(); err != nil {
+			return err
+		}
+	}
+	return explain(ctx, rows.Err())
+}
+
+// Column is a column of a query's result.
+type Column struct {
+	Name string
+	Type duckdb.TypeInfo // untyped NULLs count as text
+}
+
+// Describe checks a query without running it.
+func (s *Session) Describe(ctx context.Context, query string) (columns []Column, err error) {
+	// PIVOT is several statements inside, and only a description of it can be prepared.
+	var types []string
+	var name, typeName string
+	var ignored any
+	err = s.Rows(ctx, "DESCRIBE "+query, []any{&name, &typeName, &ignored, &ignored, &ignored, &ignored}, func() error {
+		columns, types = append(columns, Column{Name: name}), append(types, typeName)
+		return nil
+	})
+	if err != nil {
+		return nil, err
+	}
+	for i, typeName := range types {
+		types[i] = "CAST(NULL AS " + strings.ReplaceAll(typeName, `"NULL"`, "VARCHAR") + ")"
+	}
+	err = s.withDriver(ctx, func(conn *duckdb.Conn) error {
+		prepared, err := conn.PrepareContext(ctx, "SELECT "+strings.Join(types, ", "))
+		if err != nil {
+			return err
+		}
+		defer prepared.Close()
+		for i := range columns {
+			if columns[i].Type, err = prepared.(*duckdb.Stmt).ColumnTypeInfo(i); err != nil {
+				return fmt.Errorf("column %s: %w", columns[i].Name, err)
+			}
+		}
+		return nil
+	})
+	return columns, explain(ctx, err)
+}
+
+func (s *Session) withDriver(ctx context.Context, use func(*duckdb.Conn) error) error {
+	conn, err := s.db.Conn(ctx)
+	if err != nil {
+		return err
+	}
+	defer conn.Close()
+	return conn.Raw(func(raw any) error { return use(raw.(*duckdb.Conn)) })
+}
+
+// Function makes a Go function from text to text callable in SQL, and returns its name. NULL gives NULL.
+func (s *Session) Function(ctx context.Context, apply func(string) (string, error)) (string, error) {
+	conn, err := s.db.Conn(ctx)
+	if err != nil {
+		return "", err
+	}
+	defer conn.Close()
+	name := s.uniqueName()
+	return name, duckdb.RegisterScalarUDF(conn, name, textFunction(apply))
+}
+
+type textFunction func(string) (string, error)
+
+func (textFunction) Config() duckdb.ScalarFuncConfig {
+	text, _ := duckdb.NewTypeInfo(duckdb.TYPE_VARCHAR)
+	return duckdb.ScalarFuncConfig{InputTypeInfos: []duckdb.TypeInfo{text}, ResultTypeInfo: text}
+}
+
+func (f textFunction) Executor() duckdb.ScalarFuncExecutor {
+	return duckdb.ScalarFuncExecutor{RowExecutor: func(values []driver.Value) (any, error) { return f(values[0].(string)) }}
+}

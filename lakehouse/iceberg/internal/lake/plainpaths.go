@@ -1,0 +1,87 @@
+package lake
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"slices"
+	"strings"
+
+	"github.com/apache/iceberg-go"
+	"github.com/apache/iceberg-go/table"
+)
+
+// plainPathCatalog undoes iceberg-go's URL escaping as a commit goes by. Left in, the %20 of a lake
+// under "My Projects" would make the table unreadable to PyIceberg and Spark.
+type plainPathCatalog struct{ *Catalog }
+
+func (c plainPathCatalog) LoadTable(ctx context.Context, id table.Identifier) (*table.Table, error) {
+	return c.sql.LoadTable(ctx, id)
+}
+
+func (c plainPathCatalog) CommitTable(ctx context.Context, id table.Identifier, requirements []table.Requirement, updates []table.Update) (table.Metadata, string, error) {
+	updates = slices.Clone(updates)
+	for i, update := range updates {
+		if update.Action() != table.UpdateAddSnapshot {
+			continue
+		}
+		// The update's type is not exported, but its JSON form is part of the Iceberg specification.
+		var added struct{ Snapshot table.Snapshot }
+		encoded, err := json.Marshal(update)
+		if err == nil {
+			err = json.Unmarshal(encoded, &added)
+		}
+		if err == nil && unescape(added.Snapshot.ManifestList) != added.Snapshot.ManifestList {
+			err = unescapeManifestList(&added.Snapshot)
+			updates[i] = table.NewAddSnapshotUpdate(&added.Snapshot)
+		}
+		if err != nil {
+			return nil, "", err
+		}
+	}
+	metadata, location, err := c.sql.CommitTable(ctx, id, requirements, updates)
+	if err != nil {
+		return nil, "", err
+	}
+	return metadata, unescape(location), c.unescapePointer(ctx, location)
+}
+
+func unescape(location string) string {
+	if !strings.Contains(location, "%") || !IsLocal(location) {
+		return location
+	}
+	return location[:len(location)-len(strings.TrimPrefix(strings.TrimPrefix(location, "file:"), "//"))] + LocalPath(location)
+}
+
+func (c *Catalog) unescapePointer(ctx context.Context, location string) error {
+	if unescape(location) == location {
+		return nil
+	}
+	_, err := c.db.ExecContext(ctx, "UPDATE iceberg_tables SET metadata_location = ? WHERE metadata_location = ?", unescape(location), location)
+	return err
+}
+
+// unescapeManifestList rewrites the list in place, which is safe because no snapshot refers to it yet.
+func unescapeManifestList(snapshot *table.Snapshot) error {
+	manifests, err := snapshot.Manifests(localFS{})
+	if err != nil {
+		return err
+	}
+	version := 1
+	if snapshot.SequenceNumber > 0 {
+		version = 2
+	}
+	for i, m := range manifests {
+		manifests[i] = iceberg.NewManifestFile(version, unescape(m.FilePath()), m.Length(), m.PartitionSpecID(), m.SnapshotID()).
+			Content(m.ManifestContent()).SequenceNum(m.SequenceNum(), m.MinSequenceNum()).
+			AddedFiles(m.AddedDataFiles()).ExistingFiles(m.ExistingDataFiles()).DeletedFiles(m.DeletedDataFiles()).
+			AddedRows(m.AddedRows()).ExistingRows(m.ExistingRows()).DeletedRows(m.DeletedRows()).
+			Partitions(m.Partitions()).KeyMetadata(m.KeyMetadata()).Build()
+	}
+	var list bytes.Buffer
+	if err := iceberg.WriteManifestList(version, &list, snapshot.SnapshotID, snapshot.ParentSnapshotID, &snapshot.SequenceNumber, 0, manifests); err != nil {
+		return err
+	}
+	snapshot.ManifestList = unescape(snapshot.ManifestList)
+	return localFS{}.WriteFile(snapshot.ManifestList, list.Bytes())
+}

@@ -1,0 +1,58 @@
+// Package scratch makes working folders that are removed even after a kill, by the next process.
+package scratch
+
+import (
+	"errors"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/gofrs/flock"
+)
+
+const (
+	prefix   = ".lakefill-scratch-"
+	lockName = "lock"
+)
+
+// Dir is a working folder, locked for as long as its process lives.
+type Dir struct {
+	Path string
+	lock *flock.Flock
+}
+
+// New makes a folder inside parent, and removes those that dead processes left there.
+func New(parent string) (*Dir, error) {
+	if err := os.MkdirAll(parent, 0o755); err != nil {
+		return nil, err
+	}
+	sweep(parent)
+	path, err := os.MkdirTemp(parent, prefix)
+	if err != nil {
+		return nil, err
+	}
+	// The lock gets its name only once it is held, so a sweep never takes a new folder for dead.
+	d := &Dir{Path: path, lock: flock.New(filepath.Join(path, "new-"+lockName))}
+	if err := d.lock.Lock(); err != nil {
+		return nil, errors.Join(err, d.Remove())
+	}
+	_ = os.Rename(d.lock.Path(), filepath.Join(path, lockName)) // where this fails, the folder is never swept
+	return d, nil
+}
+
+// Remove deletes the folder and all in it.
+func (d *Dir) Remove() error { return errors.Join(d.lock.Close(), os.RemoveAll(d.Path)) }
+
+func sweep(parent string) {
+	entries, _ := os.ReadDir(parent)
+	for _, entry := range entries {
+		if !entry.IsDir() || !strings.HasPrefix(entry.Name(), prefix) {
+			continue
+		}
+		path := filepath.Join(parent, entry.Name())
+		old := &Dir{Path: path, lock: flock.New(filepath.Join(path, lockName), flock.SetFlag(os.O_RDWR))}
+		if abandoned, _ := old.lock.TryLock(); abandoned {
+			_ = old.Remove()
+		}
+	}
+}

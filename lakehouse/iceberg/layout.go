@@ -1,0 +1,61 @@
+package iceberg
+
+import (
+	"fmt"
+	"strings"
+
+	ice "github.com/apache/iceberg-go"
+	"github.com/apache/iceberg-go/table"
+
+	"github.com/lakefill/lakefill/lakehouse/iceberg/internal/columns"
+	"github.com/lakefill/lakefill/lakehouse/iceberg/internal/duck"
+	"github.com/lakefill/lakefill/lakehouse/iceberg/internal/lake"
+	"github.com/lakefill/lakefill/sqlgen"
+)
+
+// layout is the shape that new files must have.
+type layout struct {
+	schema     *ice.Schema
+	spec       ice.PartitionSpec
+	properties ice.Properties
+	dataDir    string // an Iceberg location
+}
+
+func layoutOf(job *sqlgen.Job, tbl *table.Table) (layout, error) {
+	l := layout{schema: tbl.Schema(), spec: tbl.Spec(), properties: tbl.Properties()}
+	l.dataDir = strings.TrimSuffix(l.properties.Get(table.WriteDataPathKey, strings.TrimSuffix(tbl.Location(), "/")+"/data"), "/")
+	switch version := tbl.Metadata().Version(); {
+	case version > 2:
+		return l, job.KeyError("table", fmt.Sprintf("%s has format version %d, and lakefill writes versions 1 and 2", job.TableName(), version), "Backfill this table through Spark.")
+	case !lake.IsLocal(l.dataDir):
+		return l, job.KeyError("table", job.TableName()+" keeps its data outside the local disk", "Backfill this table through Spark.")
+	}
+	return l, nil
+}
+
+// newLayout designs a table for the query, partitioned by the slice.
+func newLayout(job *sqlgen.Job, returned []duck.Column, location string) (layout, error) {
+	schema, err := columns.SchemaOf(returned)
+	if err != nil {
+		return layout{}, &duck.Error{Message: err.Error(), Remedy: "Cast it to a number, string, date, timestamp, struct, list or map."}
+	}
+	keys, err := keyFields(job, schema)
+	if err != nil {
+		return layout{}, err
+	}
+	options := []ice.PartitionOption{ice.WithSpecID(0)}
+	for _, field := range keys {
+		name, transform := field.Name, ice.Transform(ice.IdentityTransform{})
+		kind, _ := columns.KeyType(field.Type)
+		isTimestamp := kind == sqlgen.WallClockColumn || kind == sqlgen.InstantColumn
+		if isTimestamp || kind == sqlgen.DateColumn && job.Grain == sqlgen.Month {
+			transform, _ = ice.ParseTransform(string(job.Grain))
+			for taken := true; taken; _, taken = schema.FindFieldByNameCaseInsensitive(name) {
+				name += "_" + string(job.Grain)
+			}
+		}
+		options = append(options, ice.AddPartitionFieldBySourceID(field.ID, name, transform, schema, nil))
+	}
+	spec, err := ice.NewPartitionSpecOpts(options...)
+	return layout{schema: schema, spec: spec, dataDir: location + "/data"}, err
+}

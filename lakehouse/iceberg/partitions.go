@@ -1,0 +1,106 @@
+package iceberg
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strconv"
+
+	ice "github.com/apache/iceberg-go"
+
+	"github.com/lakefill/lakefill/lakehouse/iceberg/internal/duck"
+)
+
+// partitioner computes one field of the table's partition spec. DuckDB groups rows by the
+// expression, and value turns the text that it reports for a group into the field's value.
+type partitioner struct {
+	fieldID    int
+	expression string
+	value      func(text string) (ice.Literal, error)
+}
+
+func partitionersOf(ctx context.Context, session *duck.Session, l layout) ([]partitioner, error) {
+	var all []partitioner
+	for _, field := range l.spec.Fields() {
+		if _, isVoid := field.Transform.(ice.VoidTransform); isVoid {
+			continue
+		}
+		columns := l.schema.Fields()
+		i := slices.IndexFunc(columns, func(column ice.NestedField) bool { return column.ID == field.SourceID() })
+		if i < 0 || columns[i].Type.Equals(ice.PrimitiveTypes.Binary) {
+			return nil, fmt.Errorf("the partition field %s is on a nested or binary column, which is not supported", field.Name)
+		}
+		p, err := newPartitioner(ctx, session, field, columns[i])
+		if err != nil {
+			return nil, err
+		}
+		all = append(all, p)
+	}
+	return all, nil
+}
+
+func newPartitioner(ctx context.Context, session *duck.Session, field ice.PartitionField, source ice.NestedField) (partitioner, error) {
+	column, transform := duck.Name(source.Name), field.Transform
+	apply := func(sourceType ice.Type, text string) (ice.Literal, error) {
+		literal, err := parseValue(sourceType, text)
+		if err != nil {
+			return nil, err
+		}
+		result := transform.Apply(ice.Optional[ice.Literal]{Valid: true, Val: literal})
+		if !result.Valid {
+			return nil, fmt.Errorf("column %s: %s has no %s partition", source.Name, text, transform)
+		}
+		return result.Val, nil
+	}
+
+	p := partitioner{fieldID: field.FieldID}
+	switch transform.(type) {
+	case ice.IdentityTransform:
+		p.expression = valueSQL(source.Type, column)
+		p.value = func(text string) (ice.Literal, error) { return parseValue(source.Type, text) }
+	case ice.HourTransform, ice.DayTransform, ice.MonthTransform, ice.YearTransform:
+		// Iceberg cuts in UTC, whatever the job's zone.
+		p.expression = fmt.Sprintf("epoch_us(date_trunc('%s', make_timestamp(epoch_us(%s))))", transform, column)
+		p.value = func(text string) (ice.Literal, error) { return apply(ice.PrimitiveTypes.Timestamp, text) }
+	case ice.BucketTransform, ice.TruncateTransform:
+		function, err := session.Function(ctx, func(text string) (string, error) {
+			result, err := apply(source.Type, text)
+			if err != nil {
+				return "", err
+			}
+			return result.String(), nil
+		})
+		if err != nil {
+			return p, err
+		}
+		p.expression = fmt.Sprintf("%s(CAST(%s AS VARCHAR))", function, valueSQL(source.Type, column))
+		p.value = func(text string) (ice.Literal, error) { return parseValue(transform.ResultType(source.Type), text) }
+	default:
+		return p, fmt.Errorf("the partition transform %s is not supported", transform)
+	}
+	return p, nil
+}
+
+// valueSQL spells a column so that parseValue can read it back exactly.
+func valueSQL(t ice.Type, column string) string {
+	switch t.(type) {
+	case ice.DateType:
+		return column + " - DATE '1970-01-01'"
+	case ice.TimestampType, ice.TimestampTzType, ice.TimeType:
+		return "epoch_us(" + column + ")"
+	}
+	return column
+}
+
+func parseValue(t ice.Type, text string) (ice.Literal, error) {
+	number, err := strconv.ParseInt(text, 10, 64)
+	switch t.(type) {
+	case ice.DateType:
+		return ice.DateLiteral(number), err
+	case ice.TimestampType, ice.TimestampTzType:
+		return ice.TimestampLiteral(number), err
+	case ice.TimeType:
+		return ice.TimeLiteral(number), err
+	}
+	return ice.StringLiteral(text).To(t)
+}

@@ -1,0 +1,147 @@
+package iceberg
+
+import (
+	"fmt"
+	"slices"
+	"sort"
+	"strings"
+
+	ice "github.com/apache/iceberg-go"
+	"github.com/apache/iceberg-go/table"
+
+	"github.com/lakefill/lakefill/lakehouse/iceberg/internal/columns"
+	"github.com/lakefill/lakefill/sqlgen"
+	"github.com/lakefill/lakefill/sqlgen/token"
+)
+
+// outside stands for the rows that belong to no slice of the run.
+const outside = -1
+
+// slicer tells which slices a data file's rows belong to. A slice is known by its index.
+type slicer struct {
+	key     *sqlgen.Key
+	fields  []ice.NestedField
+	slices  []sqlgen.Slice
+	byStart map[string]int
+	byValue map[string]int // for a key that is spelled out; nil for a range
+}
+
+func keyFields(job *sqlgen.Job, schema *ice.Schema) ([]ice.NestedField, error) {
+	all := schema.Fields()
+	var fields []ice.NestedField
+	for _, name := range job.Partition {
+		i := slices.IndexFunc(all, func(f ice.NestedField) bool { return strings.EqualFold(f.Name, name) })
+		if i < 0 {
+			var names []string
+			for _, field := range all {
+				names = append(names, field.Name)
+			}
+			return nil, job.KeyError("partition", fmt.Sprintf("the partition column %s is not among the columns", name), sqlgen.Suggest(name, names))
+		}
+		if _, ok := columns.KeyType(all[i].Type); !ok {
+			return nil, job.KeyError("partition", fmt.Sprintf("the partition column %s is %s", name, all[i].Type), "Name a date, timestamp, string or integer column.")
+		}
+		fields = append(fields, all[i])
+	}
+	return fields, nil
+}
+
+func newSlicer(job *sqlgen.Job, schema *ice.Schema, all []sqlgen.Slice) (*slicer, error) {
+	fields, err := keyFields(job, schema)
+	if err != nil {
+		return nil, err
+	}
+	types := make([]sqlgen.ColumnType, len(fields))
+	for i, field := range fields {
+		types[i], _ = columns.KeyType(field.Type)
+	}
+	key, err := job.Key(types...)
+	if err != nil {
+		return nil, err
+	}
+	s := &slicer{key: key, fields: fields, slices: key.Align(all), byStart: map[string]int{}}
+	if key.Values(s.slices[0]) != nil {
+		s.byValue = map[string]int{}
+	}
+	for i, slice := range s.slices {
+		start, _ := slice.Bounds()
+		s.byStart[start] = i
+		for _, group := range key.Values(slice) {
+			s.addValues("", group, i)
+		}
+	}
+	return s, nil
+}
+
+func (s *slicer) addValues(prefix string, group [][]string, index int) {
+	if len(group) == 0 {
+		s.byValue[prefix] = index
+		return
+	}
+	for _, value := range group[0] {
+		s.addValues(prefix+value+"\x00", group[1:], index)
+	}
+}
+
+func (s *slicer) indexOf(slice sqlgen.Slice) int {
+	start, _ := slice.Bounds()
+	return s.byStart[start]
+}
+
+// indexSQL is an expression for a row's slice, given that it can only be one of first to last.
+func (s *slicer) indexSQL(first, last int) string {
+	return fmt.Sprintf("coalesce(%d + %s, %d)", first, s.key.Index(token.DuckDB, s.slices[first:last+1]...), outside)
+}
+
+// micros gives a slice's bounds on the key's own scale.
+func (s *slicer) micros(index int) (start, end int64) {
+	from, until := s.slices[index].Wall()
+	if s.fields[0].Type.Equals(ice.PrimitiveTypes.TimestampTz) {
+		from, until = s.slices[index].Start, s.slices[index].End
+	}
+	return from.UnixMicro(), until.UnixMicro()
+}
+
+// filter lets a scan skip files that hold nothing of the range.
+func (s *slicer) filter() ice.BooleanExpression {
+	field := s.fields[0]
+	column := ice.Reference(field.Name)
+	start, _ := s.micros(0)
+	_, end := s.micros(len(s.slices) - 1)
+	switch {
+	case s.byValue != nil:
+		return ice.AlwaysTrue{} // place decides from the partition values
+	case field.Type.Equals(ice.PrimitiveTypes.Date):
+		return ice.NewAnd(ice.GreaterThanEqual(column, ice.Date(start/microsPerDay)), ice.LessThan(column, ice.Date(end/microsPerDay)))
+	}
+	return ice.NewAnd(ice.GreaterThanEqual(column, ice.Timestamp(start)), ice.LessThan(column, ice.Timestamp(end)))
+}
+
+// place gives the first and last slice that a file may hold rows of, by its metadata. Whole is set
+// if every row is certainly in that one slice, which may be outside.
+func (s *slicer) place(tbl *table.Table, file ice.DataFile) (first, last int, whole bool) {
+	spec := tbl.Metadata().PartitionSpecByID(int(file.SpecID()))
+	if s.byValue != nil {
+		var tuple strings.Builder
+		for _, field := range s.fields {
+			value, known := onlyValue(spec, file, field)
+			if !known {
+				return 0, len(s.slices) - 1, false
+			}
+			tuple.WriteString(value + "\x00")
+		}
+		if index, inRange := s.byValue[tuple.String()]; inRange {
+			return index, index, true
+		}
+		return outside, outside, true
+	}
+
+	low, high, noNulls := timeRange(spec, file, s.fields[0])
+	first = sort.Search(len(s.slices), func(i int) bool { _, end := s.micros(i); return end > low })
+	last = sort.Search(len(s.slices), func(i int) bool { start, _ := s.micros(i); return start > high }) - 1
+	if first > last {
+		return outside, outside, true
+	}
+	start, end := s.micros(first)
+	return first, last, noNulls && low >= start && high < end
+}

@@ -1,0 +1,85 @@
+package iceberg
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/lakefill/lakefill/lakehouse/iceberg/internal/columns"
+	"github.com/lakefill/lakefill/lakehouse/iceberg/internal/duck"
+	"github.com/lakefill/lakefill/lakehouse/internal/engine"
+	"github.com/lakefill/lakefill/lakehouse/internal/pipeline"
+	"github.com/lakefill/lakefill/sqlgen/token"
+)
+
+type stagedSlice = pipeline.Staged[[]newFile]
+
+const strayMessage = "stray: "
+
+func (t *target) Execute(ctx context.Context, work engine.Work, report func([]engine.Outcome)) error {
+	if err := t.writer.begin(); err != nil {
+		return fmt.Errorf("making a staging folder: %w", err)
+	}
+	if !work.Serial {
+		first, last := t.slicer.slices[0], t.slicer.slices[len(t.slicer.slices)-1]
+		if err := t.sources.Cluster(ctx, t.query.Bind(first), t.query.Bind(last), len(work.Batches), first.Start, last.End); err != nil {
+			return t.inJob(ctx, err)
+		}
+	}
+	pipeline.Run(ctx, work, t, report)
+	return nil
+}
+
+// Stage writes a batch's rows as data files. The guards sit in the stream that is written, so the
+// rows that are checked are the rows that are published.
+func (t *target) Stage(ctx context.Context, batch []engine.Task) ([]stagedSlice, error) {
+	files, err := t.compute(ctx, batch)
+	if message, raised := duck.Raised(err); raised {
+		if value, isStray := strings.CutPrefix(message, strayMessage); isStray {
+			return nil, engine.StrayRow(value)
+		}
+		return nil, errors.New(message + "\n  Cast, round or fill it in the query")
+	} else if err != nil {
+		return nil, t.inJob(ctx, err)
+	}
+	staged := make([]stagedSlice, len(batch))
+	for i, task := range batch {
+		staged[i].Task = task
+	}
+	for _, f := range files {
+		staged[f.slice].Rows += f.Count()
+		staged[f.slice].Result = append(staged[f.slice].Result, f)
+	}
+	return staged, nil
+}
+
+func (t *target) compute(ctx context.Context, batch []engine.Task) (_ []newFile, err error) {
+	slices := engine.SlicesOf(batch)
+	if t.description.ReadsTarget {
+		if err := t.sources.Refresh(ctx, t.query.Bind(slices...), t.isTarget); err != nil {
+			return nil, err
+		}
+	}
+	sql, fitted := "", t.fitted
+	if fitted != "" {
+		sql, err = t.sources.Resolve(ctx, t.query.Bind(slices...))
+	} else {
+		var returned []duck.Column
+		if sql, returned, err = t.describe(ctx, slices); err == nil {
+			fitted, err = columns.Fit(returned, t.layout.schema)
+		}
+	}
+	if err != nil {
+		return nil, err
+	}
+
+	var keyValues []string
+	for _, name := range t.job.Partition {
+		keyValues = append(keyValues, fmt.Sprintf("%s || coalesce(CAST(%s AS VARCHAR), 'NULL')", duck.Text(name+" = "), duck.Name(name)))
+	}
+	stray := duck.Raise(strayMessage, "concat_ws(', ', "+strings.Join(keyValues, ", ")+")")
+	return t.writer.write(ctx,
+		fmt.Sprintf("SELECT %s FROM (%s)", fitted, sql),
+		fmt.Sprintf("coalesce(%s, %s)", t.slicer.key.Index(token.DuckDB, slices...), stray))
+}
