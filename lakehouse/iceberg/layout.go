@@ -44,7 +44,7 @@ func newLayout(job *sqlgen.Job, returned []duck.Column, location string) (layout
 		return layout{}, err
 	}
 	options := []ice.PartitionOption{ice.WithSpecID(0)}
-	for _, field := range keys {
+	for i, field := range keys {
 		name, transform := field.Name, ice.Transform(ice.IdentityTransform{})
 		kind, _ := columns.KeyType(field.Type)
 		isTimestamp := kind == sqlgen.WallClockColumn || kind == sqlgen.InstantColumn
@@ -54,7 +54,7 @@ func newLayout(job *sqlgen.Job, returned []duck.Column, location string) (layout
 				name += "_" + string(job.Grain)
 			}
 		}
-		options = append(options, ice.AddPartitionFieldBySourceID(field.ID, name, transform, schema, nil))
+		options = append(options, ice.AddPartitionFieldBySourceID(field.ID, name, transform, schema, new(ice.PartitionDataIDStart+i)))
 	}
 	spec, err := ice.NewPartitionSpecOpts(options...)
 	return layout{schema: schema, spec: spec, dataDir: location + "/data"}, err
