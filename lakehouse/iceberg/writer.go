@@ -56,9 +56,10 @@ func (w *writer) close() error {
 	return w.staging.Remove()
 }
 
-const sliceKey = "lakefill_slice"
+// The columns that group rows into files have names that no table will have.
+var sliceKey = "slice_" + strings.ToLower(rand.Text()[:8])
 
-func partitionKey(i int) string { return fmt.Sprint("lakefill_partition_", i) }
+func partitionKey(i int) string { return fmt.Sprint(sliceKey, "_", i) }
 
 // write stores the rows of a query that has the table's columns. No file mixes partitions, or
 // values of the expression sliceIndex.

@@ -25,7 +25,7 @@ func Fit(query []duck.Column, schema *iceberg.Schema) (string, error) {
 		if err != nil {
 			return "", &duck.Error{Message: fmt.Sprintf("column %s: %v", field.Name, err), Remedy: "Backfill this table through Spark."}
 		}
-		value := duck.Name(matched[i].Name)
+		value := matched[i].Value
 		faults, err := faultsOf(field.Name, value, matched[i].Type, field)
 		if err != nil {
 			return "", err

@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"sync/atomic"
 	"time"
@@ -100,26 +101,32 @@ func (s *Session) Rows(ctx context.Context, query string, into []any, visit func
 type Column struct {
 	Name string
 	Type duckdb.TypeInfo // untyped NULLs count as text
+	// Value is an expression for the column that has exactly that type.
+	Value string
 }
+
+// Followed by a space, the word is the name of a struct's field.
+var nullType = regexp.MustCompile(`"NULL"($|[^ ])`)
 
 // Describe checks a query without running it.
 func (s *Session) Describe(ctx context.Context, query string) (columns []Column, err error) {
 	// PIVOT is several statements inside, and only a description of it can be prepared.
-	var types []string
+	var nulls []string
 	var name, typeName string
 	var ignored any
 	err = s.Rows(ctx, "DESCRIBE "+query, []any{&name, &typeName, &ignored, &ignored, &ignored, &ignored}, func() error {
-		columns, types = append(columns, Column{Name: name}), append(types, typeName)
+		column, typed := Column{Name: name, Value: Name(name)}, nullType.ReplaceAllString(typeName, "VARCHAR$1")
+		if typed != typeName {
+			column.Value = "CAST(" + column.Value + " AS " + typed + ")"
+		}
+		columns, nulls = append(columns, column), append(nulls, "CAST(NULL AS "+typed+")")
 		return nil
 	})
 	if err != nil {
 		return nil, err
 	}
-	for i, typeName := range types {
-		types[i] = "CAST(NULL AS " + strings.ReplaceAll(typeName, `"NULL"`, "VARCHAR") + ")"
-	}
 	err = s.withDriver(ctx, func(conn *duckdb.Conn) error {
-		prepared, err := conn.PrepareContext(ctx, "SELECT "+strings.Join(types, ", "))
+		prepared, err := conn.PrepareContext(ctx, "SELECT "+strings.Join(nulls, ", "))
 		if err != nil {
 			return err
 		}
