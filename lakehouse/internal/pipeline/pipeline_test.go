@@ -1,0 +1,117 @@
+package pipeline_test
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"sync/atomic"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"github.com/stretchr/testify/require"
+	"pgregory.net/rapid"
+
+	"github.com/lakefill/lakefill/lakehouse/internal/engine"
+	"github.com/lakefill/lakefill/lakehouse/internal/pipeline"
+	"github.com/lakefill/lakefill/sqlgen"
+)
+
+// scripted is an engine whose slices each take a set time and meet a set fate.
+type scripted struct {
+	fates     []string
+	durations []time.Duration
+
+	running, busiest atomic.Int64
+	published        []int
+	remaining        []int
+}
+
+// The tests number their tasks by RowsBefore.
+func numberOf(task engine.Task) int { return int(task.RowsBefore) - 1 }
+
+func (s *scripted) Stage(ctx context.Context, batch []engine.Task) ([]pipeline.Staged[int], error) {
+	now := s.running.Add(1)
+	defer s.running.Add(-1)
+	if now > s.busiest.Load() {
+		s.busiest.Store(now)
+	}
+	n := numberOf(batch[0])
+	select {
+	case <-ctx.Done():
+		return nil, ctx.Err()
+	case <-time.After(s.durations[n]):
+	}
+	switch s.fates[n] {
+	case "error":
+		return nil, errors.New("boom")
+	case "empty":
+		return []pipeline.Staged[int]{{Task: batch[0], Result: n}}, nil
+	}
+	return []pipeline.Staged[int]{{Task: batch[0], Rows: batch[0].RowsBefore, Result: n}}, nil
+}
+
+func (s *scripted) Publish(_ context.Context, staged []pipeline.Staged[int], stamp engine.Stamp) error {
+	if i := slices.IndexFunc(staged, func(one pipeline.Staged[int]) bool { return s.fates[one.Result] == "conflict" }); i >= 0 {
+		return &pipeline.ConflictError{Index: i}
+	}
+	for _, one := range staged {
+		s.published = append(s.published, one.Result)
+	}
+	s.remaining = append(s.remaining, stamp.Remaining)
+	return nil
+}
+
+// run goes by a simulated clock, and returns the slices that were reported done.
+func (s *scripted) run(t *testing.T, work engine.Work) (done []int) {
+	job, err := sqlgen.ParseJob("job.sql", []byte("SELECT :day AS d"), sqlgen.JobOptions{Table: "t", Partition: "d"})
+	require.NoError(t, err)
+	year, err := job.Slices("2025-01-01", "2025-12-31")
+	require.NoError(t, err)
+	for i := range s.fates {
+		work.Batches = append(work.Batches, []engine.Task{{Slice: year[i], RowsBefore: int64(i + 1)}})
+	}
+	synctest.Test(t, func(t *testing.T) {
+		pipeline.Run(t.Context(), work, s, func(outcomes []engine.Outcome) {
+			for _, outcome := range outcomes {
+				if outcome.Status == engine.Done {
+					done = append(done, numberOf(outcome.Task))
+				}
+			}
+		})
+	})
+	return done
+}
+
+func TestWhatIsPublishedDoesNotDependOnTiming(t *testing.T) {
+	for seed := range 300 {
+		s := &scripted{fates: rapid.SliceOfN(rapid.SampledFrom([]string{"ok", "ok", "ok", "ok", "error", "empty", "conflict"}), 1, 30).Example(seed)}
+		for i := range s.fates {
+			s.durations = append(s.durations, time.Duration(rapid.IntRange(0, 3000).Example(seed*31+i))*time.Millisecond)
+		}
+		work := engine.Work{Concurrency: 1 + seed%5, KeepGoing: seed%2 == 0, Serial: seed%7 == 0}
+		var want []int
+		for i, fate := range s.fates {
+			if fate == "ok" {
+				want = append(want, i)
+			} else if !work.KeepGoing {
+				break
+			}
+		}
+		require.Equal(t, want, s.run(t, work), "seed %d: %v", seed, s.fates)
+		require.Equal(t, want, s.published)
+		require.LessOrEqual(t, s.busiest.Load(), int64(work.Concurrency))
+		require.Zero(t, s.running.Load())
+		if len(want) > 0 {
+			require.Equal(t, len(s.fates)-len(want), s.remaining[len(s.remaining)-1])
+		}
+	}
+}
+
+func TestQuickSlicesShareCommitsAndSlowOnesDoNotWait(t *testing.T) {
+	for each, commits := range map[time.Duration]int{time.Millisecond: 1, time.Hour: 365} {
+		s := &scripted{fates: slices.Repeat([]string{"ok"}, 365), durations: slices.Repeat([]time.Duration{each}, 365)}
+		require.Len(t, s.run(t, engine.Work{Concurrency: 1}), 365)
+		require.Len(t, s.remaining, commits)
+	}
+}
