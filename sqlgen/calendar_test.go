@@ -41,7 +41,7 @@ func TestSliceCountsAndLengths(t *testing.T) {
 		{"grain: month", "2024-02", "2024-02-29", 1, 29 * 24},
 		{"grain: month", "2025-12-01", "2026-01-01", 2, 62 * 24},
 	} {
-		all := cut(t, parse(t, "d", c.keys, "SELECT :start"), c.from, c.to)
+		all := cut(t, parse(t, "d", c.keys), c.from, c.to)
 		if hours := all[len(all)-1].End.Sub(all[0].Start).Hours(); len(all) != c.count || hours != c.hours {
 			t.Errorf("%q %s..%s: %d slices over %v hours, want %d over %v", c.keys, c.from, c.to, len(all), hours, c.count, c.hours)
 		}
@@ -66,7 +66,7 @@ func TestBadRanges(t *testing.T) {
 		{"valid: {from: 2026-03-01}", "2026-02-28", "2026-03-01", "job.sql:4: the range starts before"},
 		{"valid: {to: 2026-03-01}", "2026-03-01", "2026-03-02", "job.sql:4: the range ends after"},
 	} {
-		_, err := parse(t, "d", c.keys, "SELECT :start").Slices(c.from, c.to)
+		_, err := parse(t, "d", c.keys).Slices(c.from, c.to)
 		wantInputError(t, err, c.want)
 	}
 }
@@ -75,7 +75,7 @@ func TestSlicesTileTheRange(t *testing.T) {
 	zones := []string{"UTC", "America/New_York", "Europe/London", "America/Sao_Paulo", "America/Havana", "Australia/Lord_Howe", "Asia/Kathmandu", "Africa/Cairo"}
 	rapid.Check(t, func(t *rapid.T) {
 		keys := "timezone: " + rapid.SampledFrom(zones).Draw(t, "zone") + "\ngrain: " + rapid.SampledFrom([]string{"hour", "day"}).Draw(t, "grain")
-		job := parse(t, "d", keys, "SELECT :start")
+		job := parse(t, "d", keys)
 		first := time.Date(2010, 1, 1+rapid.IntRange(0, 6000).Draw(t, "first"), 0, 0, 0, 0, time.UTC)
 		last := first.AddDate(0, 0, rapid.IntRange(0, 200).Draw(t, "days"))
 		all := cut(t, job, first.Format(time.DateOnly), last.Format(time.DateOnly))
@@ -100,7 +100,7 @@ func TestSlicesTileTheRange(t *testing.T) {
 }
 
 func TestBatchesNeverSpanAGap(t *testing.T) {
-	job := parse(t, "d", "batch: 3", "SELECT :start")
+	job := parse(t, "d", "batch: 3")
 	var got []string
 	for _, batch := range job.Batches(slices.Delete(cut(t, job, "2026-03-01", "2026-03-08"), 4, 5)) {
 		got = append(got, sqlgen.Step{Slices: batch}.String())

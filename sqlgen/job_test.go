@@ -21,9 +21,9 @@ func jobText(partition, keys, query string) []byte {
 	return []byte("/* lakefill\ntable: db.t\npartition: " + partition + "\n" + keys + "\n*/\n" + query)
 }
 
-func parse(t fataler, partition, keys, query string) *sqlgen.Job {
+func parse(t fataler, partition, keys string) *sqlgen.Job {
 	t.Helper()
-	job, err := sqlgen.ParseJob("job.sql", jobText(partition, keys, query), sqlgen.JobOptions{})
+	job, err := sqlgen.ParseJob("job.sql", jobText(partition, keys, "SELECT :start"), sqlgen.JobOptions{})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -67,7 +67,7 @@ func TestBadJobsNameTheLineAndTheRemedy(t *testing.T) {
 		{"d", "partition_format: yyyyMM", ok, "has no day"},
 		{"[month, day]", "", ok, "has no year"},
 		{"[dt, country]", "", ok, "job.sql:3: cannot tell which part"},
-		{"d", "", "SELECT 1,\n:strat", "job.sql:7: unknown marker :strat\n  Did you mean \":start\"?"},
+		{"d", "", "SELECT 1,\n:stant", "job.sql:7: unknown marker :stant\n  Did you mean \":start\"?"},
 		{"d", "", "SELECT {{ ds_nodash }}", "job.sql:6: unknown marker"},
 		{"d", "", "SELECT ${day}", "job.sql:6: unknown marker"},
 		{"d", "", ok + ";\nDROP TABLE t", "job.sql:7: a second statement"},

@@ -81,7 +81,7 @@ func TestPredicate(t *testing.T) {
 		{"[year, month]", "grain: month", nil, "2026-03", "2026-03", "`year` = '2026' AND (`month` = '3' OR `month` = '03')"},
 		{"[a, b]", "grain: hour\npartition_format: yyyy-MM-dd/HH", []sqlgen.ColumnType{sqlgen.DateColumn, text}, "2026-03-01T05", "2026-03-01T05", "`a` = DATE '2026-03-01' AND `b` = '05'"},
 	} {
-		job := parse(t, c.partition, c.keys, "SELECT :start")
+		job := parse(t, c.partition, c.keys)
 		key, err := job.Key(c.types...)
 		if err != nil {
 			t.Fatal(err)
@@ -103,7 +103,7 @@ func TestKeysThatWouldLoseRowsAreRefused(t *testing.T) {
 		{"", sqlgen.IntegerColumn, "partition_format: yyyyMMdd"},
 		{"partition_format: yyyyMMdd", sqlgen.DateColumn, "Remove partition_format"},
 	} {
-		_, err := parse(t, "d", c.keys, "SELECT :start").Key(c.kind)
+		_, err := parse(t, "d", c.keys).Key(c.kind)
 		wantInputError(t, err, c.want)
 	}
 }

@@ -188,5 +188,8 @@ func unreadable(err error, f fileSource) error {
 	if f.format == csvFile && strings.Contains(explained.Message, "unicode") {
 		explained.Remedy = fmt.Sprintf("Save it as UTF-8, or use read_csv(%s, encoding = 'latin-1').", path)
 	}
+	if f.format == csvFile && strings.Contains(explained.Message, "parsing dialect") {
+		explained.Remedy = "Look for lines that end in both CRLF and LF, or a quote that is never closed. " + explained.Remedy
+	}
 	return explained
 }

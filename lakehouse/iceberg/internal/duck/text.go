@@ -9,6 +9,8 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/duckdb/duckdb-go/v2"
@@ -47,8 +49,9 @@ func (s *Session) checkGuesses(ctx context.Context, f fileSource, relation strin
 		return err
 	}
 	var delimiter string
+	var hasHeader bool
 	var dateFormat, timestampFormat sql.NullString
-	if err := s.Row(ctx, "SELECT Delimiter, DateFormat, TimestampFormat FROM sniff_csv("+Text(first)+", comment = '')", &delimiter, &dateFormat, &timestampFormat); err != nil {
+	if err := s.Row(ctx, "SELECT Delimiter, HasHeader, DateFormat, TimestampFormat FROM sniff_csv("+Text(first)+", comment = '')", &delimiter, &hasHeader, &dateFormat, &timestampFormat); err != nil {
 		return err
 	}
 	columns, err := s.Describe(ctx, "FROM "+relation)
@@ -59,7 +62,10 @@ func (s *Session) checkGuesses(ctx context.Context, f fileSource, relation strin
 		return &Error{Message: f.barePath + ": " + cause, Remedy: fmt.Sprintf("Say how to read it, as in read_csv(%s, %s).", Text(f.barePath), option)}
 	}
 	if len(columns) == 1 && strings.ContainsAny(columns[0].Name, ",;\t|") {
-		return settle("its lines do not all have the same number of fields", "delim = ',', header = true, null_padding = true")
+		return settle("its lines do not all have the same number of fields, or one holds only spaces", "delim = ',', header = true, null_padding = true")
+	}
+	if hasHeader && mostlyUnnamed(columns) {
+		return settle("its first line names few of the columns, so it may be a title above the header", "skip = 1")
 	}
 
 	for _, guess := range []struct {
@@ -93,6 +99,13 @@ func (s *Session) checkGuesses(ctx context.Context, f fileSource, relation strin
 		}
 	}
 	return nil
+}
+
+var madeUpName = regexp.MustCompile(`^column\d+$`)
+
+func mostlyUnnamed(columns []Column) bool {
+	named := slices.DeleteFunc(slices.Clone(columns), func(c Column) bool { return madeUpName.MatchString(c.Name) })
+	return len(named) > 0 && len(named)*2 < len(columns)
 }
 
 func namesOfType(columns []Column, kind duckdb.Type) []string {
