@@ -28,6 +28,7 @@ type Options struct {
 	KeepGoing   bool // go on past a slice that fails or is refused
 	Restart     bool // redo the whole range instead of resuming an unfinished run
 	Create      bool // create the table if it is missing
+	NoStaging   bool // on a remote engine, run the query twice instead of staging it: the hazard unstaged
 }
 
 // Plan says what a backfill would do.
@@ -54,7 +55,8 @@ type SliceState struct {
 	RowsBefore int64     `json:"rows_before"`
 	RowsAfter  *int64    `json:"rows_after"` // what the query gave; nil if it gave no result
 	WrittenAt  time.Time `json:"written_at,omitzero"`
-	Message    string    `json:"message,omitempty"` // why it was refused or failed
+	Message    string    `json:"message,omitempty"`   // why it was refused or failed
+	Uncertain  bool      `json:"uncertain,omitempty"` // it failed, and may have been changed all the same
 }
 
 // Backfill is a plan with its table open. Close it when done.
@@ -67,8 +69,8 @@ type Backfill struct {
 	ran     bool
 }
 
-// Prepare lints the job, looks at its table and plans the backfill. It writes nothing. Mistakes in
-// the job or the options are a [*sqlgen.InputError].
+// Prepare lints the job, looks at its table and plans the backfill. It writes nothing to the table,
+// and stops whatever a killed run on it left going on a remote engine. Mistakes in the job or the options are a [*sqlgen.InputError].
 func Prepare(ctx context.Context, conn *Connection, job *sqlgen.Job, options Options) (*Backfill, error) {
 	options.StateDir = cmp.Or(options.StateDir, DefaultStateDir)
 	options.Concurrency = cmp.Or(options.Concurrency, DefaultConcurrency)
@@ -88,7 +90,10 @@ func Prepare(ctx context.Context, conn *Connection, job *sqlgen.Job, options Opt
 	if err != nil {
 		return nil, err
 	}
-	target, err := driver.Open(ctx, engine.Request{Job: job, Query: query, Slices: inRange, Create: options.Create})
+	if err := settle(ctx, conn, job, options.StateDir); err != nil {
+		return nil, err
+	}
+	target, err := driver.Open(ctx, engine.Request{Job: job, Query: query, Slices: inRange, Create: options.Create, NoStaging: options.NoStaging})
 	if err != nil {
 		return nil, err
 	}
@@ -153,6 +158,6 @@ func (b *Backfill) complete(ctx context.Context, driver engine.Driver, allowed a
 	hazards, warnings := lintJob(b.job, driver.Dialect())
 	b.plan.Warnings = warnings
 	b.plan.Hazards = allowed.judge(slices.Concat(hazards, table.Hazards, timeHazards(b.job, pending, time.Now())), pending)
-	b.plan.Refusals = append(refusalsOf(b.plan.Hazards), blocked...)
+	b.plan.Refusals = append(refusalsOf(b.plan.Hazards), slices.Concat(table.Refusals, blocked)...)
 	return nil
 }

@@ -36,6 +36,13 @@ func (b *Backfill) resume(ctx context.Context, driver engine.Driver) (refusals [
 	previous, written := unfinishedInJournals(runs)
 	if history.Kept {
 		previous, written = unfinishedInTable(history, b.work.Run)
+	} else {
+		// The journal is all there is to go by, so it must at least agree with the table's counts.
+		for _, s := range b.plan.Slices {
+			if after := written[s.Start].RowsAfter; after != nil && *after != s.RowsBefore {
+				delete(written, s.Start)
+			}
+		}
 	}
 	if len(written) == 0 || !runIDShape.MatchString(previous.ID) {
 		return nil, nil
@@ -108,7 +115,8 @@ func markWritten(states []SliceState, written map[string]SliceState, status Stat
 	for i := range states {
 		s := &states[i]
 		if w, ok := written[s.Start]; ok && s.Status != Skipped {
-			s.Status, s.RowsBefore, s.RowsAfter, s.WrittenAt, s.Message = status, w.RowsBefore, w.RowsAfter, w.WrittenAt, ""
+			s.Status, s.RowsBefore, s.RowsAfter, s.WrittenAt = status, w.RowsBefore, w.RowsAfter, w.WrittenAt
+			s.Message, s.Uncertain = "", false
 		}
 	}
 }

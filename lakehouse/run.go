@@ -83,7 +83,7 @@ func (b *Backfill) Run(ctx context.Context, onSlice func(SliceState)) (*Run, err
 }
 
 func (b *Backfill) attempt() journal.Attempt {
-	attempt := journal.Attempt{RunRef: b.work.Run, Connection: b.plan.Connection, Location: b.plan.Location, Table: b.job.Table, Job: b.job.Path}
+	attempt := journal.Attempt{RunRef: b.work.Run, Connection: b.plan.Connection, Location: b.plan.Location, Table: b.job.Table, Job: b.job.Path, Handle: b.target.Describe().Handle}
 	if absolute, err := filepath.Abs(b.job.Path); err == nil {
 		attempt.Job = absolute
 	}
@@ -94,7 +94,7 @@ func (b *Backfill) attempt() journal.Attempt {
 }
 
 func (s SliceState) after(outcome engine.Outcome) SliceState {
-	s.Status, s.Message = outcome.Status, outcome.Message
+	s.Status, s.Message, s.Uncertain = outcome.Status, outcome.Message, outcome.Uncertain
 	if outcome.Status != Failed {
 		s.RowsAfter = &outcome.Rows
 	}

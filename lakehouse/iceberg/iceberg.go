@@ -23,10 +23,7 @@ import (
 // EmbeddedName is the name of a connection made by [OpenLake].
 const EmbeddedName = "embedded"
 
-const (
-	defaultCatalog = "default"
-	stampProperty  = "lakefill.stamp"
-)
+const defaultCatalog = "default"
 
 // OpenLake opens the embedded lake in a folder. Its catalog is catalog.db, and both it and any
 // missing table are created by the first write.
@@ -125,5 +122,5 @@ func stampOf(snapshot table.Snapshot) string {
 	if snapshot.Summary == nil {
 		return ""
 	}
-	return snapshot.Summary.Properties[stampProperty]
+	return snapshot.Summary.Properties[engine.StampProperty]
 }

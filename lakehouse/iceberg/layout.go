@@ -39,14 +39,14 @@ func newLayout(job *sqlgen.Job, returned []duck.Column, location string) (layout
 	if err != nil {
 		return layout{}, &duck.Error{Message: err.Error(), Remedy: "Cast it to a number, string, date, timestamp, struct, list or map."}
 	}
-	keys, err := keyFields(job, schema)
+	_, keys, err := findKey(job, schema)
 	if err != nil {
 		return layout{}, err
 	}
 	options := []ice.PartitionOption{ice.WithSpecID(0)}
 	for i, field := range keys {
 		name, transform := field.Name, ice.Transform(ice.IdentityTransform{})
-		kind, _ := columns.KeyType(field.Type)
+		kind := columns.KeyType(field.Type)
 		isTimestamp := kind == sqlgen.WallClockColumn || kind == sqlgen.InstantColumn
 		if isTimestamp || kind == sqlgen.DateColumn && job.Grain == sqlgen.Month {
 			transform, _ = ice.ParseTransform(string(job.Grain))

@@ -154,7 +154,7 @@ func commit(ctx context.Context, tbl *table.Table, removed []*placedFile, added 
 	for _, file := range added {
 		come = append(come, file.DataFile)
 	}
-	summary := ice.Properties{stampProperty: stamp}
+	summary := ice.Properties{engine.StampProperty: stamp}
 	tx := tbl.NewTransaction()
 	if err := tx.AssertRefSnapshotID(table.MainBranch); err != nil {
 		return nil, err

@@ -46,25 +46,11 @@ func (d *driver) Query(ctx context.Context, sql string, out engine.RowWriter) (e
 		columns[i].Name, into[i] = column.Name, &values[i]
 		texts[i], columns[i].IsJSON = asText(column)
 	}
-	// The heading waits for the first row, so that a query which fails prints nothing.
-	started := false
-	start := func() error {
-		if started {
-			return nil
-		}
-		started = true
-		return out.Columns(columns)
-	}
-	err = session.Rows(ctx, "SELECT "+strings.Join(texts, ", ")+" "+sql, into, func() error {
-		if err := start(); err != nil {
-			return err
-		}
-		return out.Row(values)
-	})
-	if err != nil {
+	lazy := engine.HeadingWithRows{Out: out, Heading: columns}
+	if err := session.Rows(ctx, "SELECT "+strings.Join(texts, ", ")+" "+sql, into, func() error { return lazy.Row(values) }); err != nil {
 		return err
 	}
-	return start()
+	return lazy.Start()
 }
 
 func asText(column duck.Column) (expression string, isJSON bool) {

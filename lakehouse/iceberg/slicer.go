@@ -2,7 +2,6 @@ package iceberg
 
 import (
 	"fmt"
-	"slices"
 	"sort"
 	"strings"
 
@@ -10,6 +9,7 @@ import (
 	"github.com/apache/iceberg-go/table"
 
 	"github.com/lakefill/lakefill/lakehouse/iceberg/internal/columns"
+	"github.com/lakefill/lakefill/lakehouse/internal/engine"
 	"github.com/lakefill/lakefill/sqlgen"
 	"github.com/lakefill/lakefill/sqlgen/token"
 )
@@ -26,36 +26,19 @@ type slicer struct {
 	byValue map[string]int // for a key that is spelled out; nil for a range
 }
 
-func keyFields(job *sqlgen.Job, schema *ice.Schema) ([]ice.NestedField, error) {
+func findKey(job *sqlgen.Job, schema *ice.Schema) (key *sqlgen.Key, fields []ice.NestedField, err error) {
 	all := schema.Fields()
-	var fields []ice.NestedField
-	for _, name := range job.Partition {
-		i := slices.IndexFunc(all, func(f ice.NestedField) bool { return strings.EqualFold(f.Name, name) })
-		if i < 0 {
-			var names []string
-			for _, field := range all {
-				names = append(names, field.Name)
-			}
-			return nil, job.KeyError("partition", fmt.Sprintf("the partition column %s is not among the columns", name), sqlgen.Suggest(name, names))
-		}
-		if _, ok := columns.KeyType(all[i].Type); !ok {
-			return nil, job.KeyError("partition", fmt.Sprintf("the partition column %s is %s", name, all[i].Type), "Name a date, timestamp, string or integer column.")
-		}
+	key, positions, err := engine.FindKey(job, columns.Names(all), func(i int) (fmt.Stringer, sqlgen.ColumnType) {
+		return all[i].Type, columns.KeyType(all[i].Type)
+	})
+	for _, i := range positions {
 		fields = append(fields, all[i])
 	}
-	return fields, nil
+	return key, fields, err
 }
 
 func newSlicer(job *sqlgen.Job, schema *ice.Schema, all []sqlgen.Slice) (*slicer, error) {
-	fields, err := keyFields(job, schema)
-	if err != nil {
-		return nil, err
-	}
-	types := make([]sqlgen.ColumnType, len(fields))
-	for i, field := range fields {
-		types[i], _ = columns.KeyType(field.Type)
-	}
-	key, err := job.Key(types...)
+	key, fields, err := findKey(job, schema)
 	if err != nil {
 		return nil, err
 	}

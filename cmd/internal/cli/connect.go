@@ -12,6 +12,7 @@ import (
 	"github.com/lakefill/lakefill/cmd/internal/config"
 	"github.com/lakefill/lakefill/lakehouse"
 	"github.com/lakefill/lakefill/lakehouse/iceberg"
+	"github.com/lakefill/lakefill/lakehouse/spark"
 	"github.com/lakefill/lakefill/sqlgen"
 )
 
@@ -30,6 +31,16 @@ var connectionTypes = map[string]connectionType{
 			return nil, err
 		}
 		return iceberg.Open(name, properties, dir)
+	}},
+	"spark": {[]string{"type", "remote", "staging", "staging_format", "conf"}, func(name string, keys map[string]config.Section, _ string) (*lakehouse.Connection, error) {
+		remote, remoteErr := keys["remote"].Text()
+		staging, stagingErr := keys["staging"].Text()
+		format, formatErr := keys["staging_format"].Text()
+		conf, confErr := keys["conf"].Settings()
+		if err := cmp.Or(remoteErr, stagingErr, formatErr, confErr); err != nil {
+			return nil, err
+		}
+		return spark.Open(name, spark.Config{Remote: remote, Staging: staging, StagingFormat: format, Conf: conf})
 	}},
 }
 

@@ -30,6 +30,7 @@ func (f *backfillFlags) addTo(command *cobra.Command) {
 	flags.BoolVar(&f.options.KeepGoing, "keep-going", false, "go on past a slice that fails or is refused")
 	flags.BoolVar(&f.options.Restart, "restart", false, "redo the whole range instead of resuming an unfinished run")
 	flags.BoolVar(&f.options.Create, "create", false, "create the table if it is missing (the embedded lake always does)")
+	flags.BoolVar(&f.options.NoStaging, "no-staging", false, "on Spark, run the query twice instead of staging its rows (the hazard unstaged)")
 	flags.BoolVarP(&f.yes, "yes", "y", false, "do not ask before writing")
 	flags.BoolVarP(&f.quiet, "quiet", "q", false, "print no plan or progress, only the result")
 }

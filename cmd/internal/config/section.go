@@ -83,9 +83,13 @@ func (s Section) Text() (text string, err error) {
 	return text, err
 }
 
-// Properties gives a section of single values.
-func (s Section) Properties() (map[string]string, error) {
-	entries, err := s.Keys()
+// Properties gives a section of single values, by lower-case key.
+func (s Section) Properties() (map[string]string, error) { return textsOf(s.Keys()) }
+
+// Settings gives a section of single values whose keys keep their case.
+func (s Section) Settings() (map[string]string, error) { return textsOf(s.entries()) }
+
+func textsOf(entries map[string]Section, err error) (map[string]string, error) {
 	properties := map[string]string{}
 	for key, entry := range entries {
 		if properties[key], err = entry.Text(); err != nil {

@@ -3,6 +3,7 @@ package render
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"text/tabwriter"
 	"time"
@@ -65,7 +66,9 @@ func Summary(run lakehouse.Run, took time.Duration) string {
 	done := totals[lakehouse.Done]
 	fmt.Fprintf(&out, "%s on %s, %s: %s in %s\n", run.Table, run.Connection, span(run.Slices), counts(totals), took.Round(100*time.Millisecond))
 	fmt.Fprintf(&out, "Run %s replaced %s with %s.\n", run.ID, count(done.before, "row"), humanize.Comma(done.after))
-	if run.Status != lakehouse.RunDone {
+	if slices.ContainsFunc(run.Slices, func(s lakehouse.SliceState) bool { return s.Uncertain }) {
+		out.WriteString("A failed slice may have been changed. Run the same command: it looks at the table, and resumes.\n")
+	} else if run.Status != lakehouse.RunDone {
 		out.WriteString("Only slices that are done have been replaced. Run the same command to resume.\n")
 	}
 	return out.String()

@@ -19,12 +19,20 @@ type Driver interface {
 	Close() error
 }
 
+// Settler is a Driver whose statements go on after lakefill is killed.
+type Settler interface {
+	// Settle stops what the target with this handle left running, and removes what it staged.
+	Settle(ctx context.Context, handle string) error
+}
+
 // Request is a backfill to be planned.
 type Request struct {
 	Job    *sqlgen.Job
 	Query  *sqlgen.Query
 	Slices []sqlgen.Slice
 	Create bool // a missing table may be created
+	// NoStaging lets a remote engine run the query twice instead of storing its result.
+	NoStaging bool
 }
 
 // Target is a table that is ready to be backfilled.
@@ -44,6 +52,8 @@ type Description struct {
 	Exists     bool
 	Strategy   string // how slices are replaced, in a few words
 	Hazards    []Hazard
+	Refusals   []string // why no write to this table would be safe
+	Handle     string   // by which a Settler finds this target's work; it is stored, so it holds no secret
 	// ReadsTarget means that each slice must see the one before it published.
 	ReadsTarget bool
 }
@@ -53,20 +63,6 @@ type Hazard struct {
 	Name    string
 	Message string
 	Slices  []sqlgen.Slice // nil if it concerns them all
-}
-
-// Column describes a column of a query's result.
-type Column struct {
-	Name string
-	// IsJSON is set for numbers, booleans and nested values, whose text is JSON.
-	IsJSON bool
-}
-
-// RowWriter takes a query's result as it is read.
-type RowWriter interface {
-	Columns(columns []Column) error
-	// Row gets each value as text, or nil for NULL.
-	Row(values []*string) error
 }
 
 // Connection is an open engine. Its driver is reachable only inside lakehouse, so the contract can

@@ -8,6 +8,9 @@ import (
 
 const stampVersion = 1
 
+// StampProperty is the key of the stamp in an Iceberg snapshot's summary.
+const StampProperty = "lakefill.stamp"
+
 // RunRef says which run a commit or a journal belongs to.
 type RunRef struct {
 	ID          string `json:"run"`

@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"errors"
 	"fmt"
 	"math"
 
@@ -18,6 +19,8 @@ type Work struct {
 	KeepGoing   bool
 	// Serial publishes each batch before the next is computed.
 	Serial bool
+	// SlicesPerCommit lowers the pipeline's own limit, unless it is 0.
+	SlicesPerCommit int
 }
 
 // Task is one slice to replace, and the limits that its new rows must keep.
@@ -73,7 +76,12 @@ type Outcome struct {
 	Status  Status
 	Rows    int64 // what the query gave, unless the slice failed
 	Message string
+	// Uncertain is set for a failed slice that may have been changed all the same.
+	Uncertain bool
 }
+
+// ErrUncertain marks the failure of a write that is not known to have left its slices alone.
+var ErrUncertain = errors.New("the slice may or may not have been replaced")
 
 // StrayRow words the failure of the stray-row guard, given the row's partition value.
 func StrayRow(value string) error {

@@ -21,13 +21,14 @@ const (
 	extension = ".jsonl"
 )
 
-// Entry is one line. Exactly one of Attempt, Slices and End is set.
+// Entry is one line. Exactly one of Attempt, Slices, End and Settled is set.
 type Entry struct {
 	Version int       `json:"version"`
 	At      time.Time `json:"at"`
 	Attempt *Attempt  `json:"attempt,omitempty"`
 	Slices  []Slice   `json:"slices,omitempty"`
-	End     string    `json:"end,omitempty"` // the run's status when an attempt ended
+	End     string    `json:"end,omitempty"`     // the run's status when an attempt ended
+	Settled bool      `json:"settled,omitempty"` // the last attempt has nothing left on its engine
 }
 
 // Attempt opens a run or resumes it. It repeats the whole state, so earlier lines are not needed.
@@ -37,6 +38,7 @@ type Attempt struct {
 	Location   string   `json:"location"`
 	Table      []string `json:"table"`
 	Job        string   `json:"job"`
+	Handle     string   `json:"handle,omitempty"` // finds its work on a remote engine; replayed as "" once settled
 	Slices     []Slice  `json:"slices"`
 }
 
@@ -50,6 +52,7 @@ type Slice struct {
 	RowsAfter  *int64        `json:"rows_after,omitempty"`
 	WrittenAt  time.Time     `json:"written_at,omitzero"`
 	Message    string        `json:"message,omitempty"`
+	Uncertain  bool          `json:"uncertain,omitempty"`
 }
 
 // Run is a journal replayed.
@@ -110,6 +113,8 @@ func replay(path string) (Run, error) {
 			for i, s := range run.Slices {
 				positions[s.Start] = i
 			}
+		case entry.Settled:
+			run.Handle = ""
 		case entry.End != "":
 			run.Status = entry.End
 		default:

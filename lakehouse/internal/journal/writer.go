@@ -32,7 +32,20 @@ func isLocked(path string) bool {
 
 // Begin starts an attempt, creating the journal if the run is new.
 func Begin(ctx context.Context, stateDir string, attempt Attempt) (*Writer, error) {
-	path := pathOf(stateDir, attempt.ID)
+	return open(ctx, stateDir, attempt.ID, Entry{Attempt: &attempt})
+}
+
+// MarkSettled notes that a run's last attempt has nothing left on its engine.
+func MarkSettled(ctx context.Context, stateDir, id string) error {
+	w, err := open(ctx, stateDir, id, Entry{Settled: true})
+	if err != nil {
+		return err
+	}
+	return w.close()
+}
+
+func open(ctx context.Context, stateDir, id string, first Entry) (*Writer, error) {
+	path := pathOf(stateDir, id)
 	if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
 		return nil, fmt.Errorf("creating the state folder: %w", err)
 	}
@@ -51,7 +64,7 @@ func Begin(ctx context.Context, stateDir string, attempt Attempt) (*Writer, erro
 		err = w.endTornLine()
 	}
 	if err == nil {
-		err = w.append(Entry{Attempt: &attempt})
+		err = w.append(first)
 	}
 	if err != nil {
 		_ = w.close()

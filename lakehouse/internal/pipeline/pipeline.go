@@ -53,7 +53,8 @@ func Run[R any](ctx context.Context, work engine.Work, stager Stager[R], report 
 		case <-ctx.Done():
 			return
 		case <-p.due():
-			if !p.flush(ctx) {
+			// Results that came in during a slow commit join the next one.
+			if len(results[i]) == 0 && !p.flush(ctx) {
 				return
 			}
 		case result := <-results[i]:

@@ -1,6 +1,7 @@
 package pipeline
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -69,7 +70,7 @@ func (p *publisher[R]) accept(ctx context.Context, batch []engine.Task, result c
 		}
 		p.waiting = append(p.waiting, s)
 		p.report([]engine.Outcome{{Task: s.Task, Status: engine.Staged, Rows: s.Rows}})
-		if len(p.waiting) == maxSlicesPerCommit && !p.flush(ctx) {
+		if len(p.waiting) == min(cmp.Or(p.work.SlicesPerCommit, maxSlicesPerCommit), maxSlicesPerCommit) && !p.flush(ctx) {
 			return false
 		}
 	}
@@ -109,6 +110,7 @@ func (p *publisher[R]) publish(ctx context.Context, staged []Staged[R]) bool {
 		p.remaining = stamp.Remaining
 		p.report(done)
 		return true
+	case errors.Is(err, engine.ErrUncertain):
 	case conflicted:
 		at := conflict.Index
 		goesOn := p.publish(ctx, staged[:at])
@@ -124,7 +126,7 @@ func (p *publisher[R]) publish(ctx context.Context, staged []Staged[R]) bool {
 func failures(tasks []engine.Task, err error) []engine.Outcome {
 	outcomes := make([]engine.Outcome, len(tasks))
 	for i, task := range tasks {
-		outcomes[i] = engine.Outcome{Task: task, Status: engine.Failed, Message: err.Error()}
+		outcomes[i] = engine.Outcome{Task: task, Status: engine.Failed, Message: err.Error(), Uncertain: errors.Is(err, engine.ErrUncertain)}
 	}
 	return outcomes
 }

@@ -1,14 +1,15 @@
 package columns
 
 import (
+	"errors"
 	"fmt"
-	"slices"
 	"strings"
 
 	"github.com/apache/iceberg-go"
 	"github.com/duckdb/duckdb-go/v2"
 
 	"github.com/lakefill/lakefill/lakehouse/iceberg/internal/duck"
+	"github.com/lakefill/lakefill/lakehouse/internal/engine"
 	"github.com/lakefill/lakefill/sqlgen"
 )
 
@@ -45,38 +46,28 @@ func Fit(query []duck.Column, schema *iceberg.Schema) (string, error) {
 
 // match orders the query's columns, or a struct's, like the table's.
 func match(prefix string, query []duck.Column, fields []iceberg.NestedField) ([]duck.Column, error) {
-	unused := slices.Clone(query)
-	var matched []duck.Column
-	for _, field := range fields {
-		named := func(c duck.Column) bool { return strings.EqualFold(c.Name, field.Name) }
-		i := slices.IndexFunc(unused, named)
-		if i < 0 {
-			return nil, missingColumn(prefix+field.Name, query, fields)
-		}
-		matched = append(matched, unused[i])
-		unused = slices.Delete(unused, i, i+1)
+	given := make([]string, len(query))
+	for i, column := range query {
+		given[i] = column.Name
 	}
-	if len(unused) > 0 {
-		return nil, &duck.Error{
-			Message: fmt.Sprintf("the query returns the column %s%s, which the table does not have", prefix, unused[0].Name),
-			Remedy:  "Leave it out, or add it to the table first.",
-		}
+	order, err := engine.MatchColumns(prefix, given, Names(fields))
+	if mismatch, ok := errors.AsType[*sqlgen.InputError](err); ok {
+		return nil, &duck.Error{Message: mismatch.Cause, Remedy: mismatch.Remedy}
+	}
+	matched := make([]duck.Column, len(order))
+	for i, position := range order {
+		matched[i] = query[position]
 	}
 	return matched, nil
 }
 
-func missingColumn(name string, query []duck.Column, fields []iceberg.NestedField) error {
-	var spare []string
-	for _, column := range query {
-		if !slices.ContainsFunc(fields, func(f iceberg.NestedField) bool { return strings.EqualFold(f.Name, column.Name) }) {
-			spare = append(spare, column.Name)
-		}
+// Names lists the fields' names.
+func Names(fields []iceberg.NestedField) []string {
+	names := make([]string, len(fields))
+	for i, field := range fields {
+		names[i] = field.Name
 	}
-	remedy := "Columns match by name. Select it, as NULL if it has no value."
-	if len(spare) > 0 {
-		remedy = "Columns match by name, and the table does not have: " + strings.Join(spare, ", ") + "."
-	}
-	return &duck.Error{Message: "the query does not return the table's column " + name, Remedy: remedy}
+	return names
 }
 
 // fault is a condition under which a value cannot be stored.
@@ -166,19 +157,19 @@ func elementFaults(path, list string, from duckdb.TypeInfo, to iceberg.NestedFie
 	return faults, err
 }
 
-// KeyType says how a column can be sliced, or returns false if it cannot.
-func KeyType(t iceberg.Type) (sqlgen.ColumnType, bool) {
+// KeyType says how a column can be sliced: UnknownColumn if it cannot.
+func KeyType(t iceberg.Type) sqlgen.ColumnType {
 	switch t.(type) {
 	case iceberg.DateType:
-		return sqlgen.DateColumn, true
+		return sqlgen.DateColumn
 	case iceberg.TimestampType:
-		return sqlgen.WallClockColumn, true
+		return sqlgen.WallClockColumn
 	case iceberg.TimestampTzType:
-		return sqlgen.InstantColumn, true
+		return sqlgen.InstantColumn
 	case iceberg.StringType:
-		return sqlgen.TextColumn, true
+		return sqlgen.TextColumn
 	case iceberg.Int32Type, iceberg.Int64Type:
-		return sqlgen.IntegerColumn, true
+		return sqlgen.IntegerColumn
 	}
-	return sqlgen.UnknownColumn, false
+	return sqlgen.UnknownColumn
 }

@@ -1,0 +1,122 @@
+package spark
+
+import (
+	"context"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/lakefill/lakefill/lakehouse/internal/engine"
+	"github.com/lakefill/lakefill/lakehouse/spark/internal/columns"
+	"github.com/lakefill/lakefill/lakehouse/spark/internal/connect"
+	"github.com/lakefill/lakefill/sqlgen"
+	"github.com/lakefill/lakefill/sqlgen/token"
+)
+
+// icebergLog replaces by a predicate where slices are whole files, and otherwise merges.
+type icebergLog struct {
+	table  *table
+	stamps bool
+	merges bool
+}
+
+func newIcebergLog(ctx context.Context, tbl *table) *icebergLog {
+	// The setting that carries a stamp came with Iceberg 1.11. A runtime too old to answer lacks it too.
+	rows, _ := tbl.session.Rows(ctx, "SELECT "+token.Spark.QuoteName(tbl.fullName[0], "system", "iceberg_version")+"()")
+	var major, minor int
+	if len(rows) == 1 {
+		_, _ = fmt.Sscanf(rows[0].Text(0), "%d.%d", &major, &minor)
+	}
+	return &icebergLog{table: tbl, stamps: major > 1 || minor >= 11}
+}
+
+func (l *icebergLog) keepsStamps() bool { return l.stamps }
+
+func (l *icebergLog) commits(ctx context.Context, _ int) (commits []commit, err error) {
+	if err := l.table.refresh(ctx); err != nil {
+		return nil, err
+	}
+	name := token.Spark.QuoteName(l.table.fullName...)
+	rows, err := l.table.session.Rows(ctx, fmt.Sprintf(`
+		SELECT CAST(snapshot_id AS STRING), parent_id, committed_at, try_element_at(summary, '%s') FROM %s.snapshots
+		UNION ALL SELECT 'main', snapshot_id, NULL, NULL FROM %[2]s.refs WHERE name = 'main'`, engine.StampProperty, name))
+	byID := map[string]connect.Row{}
+	for _, row := range rows {
+		byID[row.Text(0)] = row
+	}
+	for child := byID["main"]; child != nil && byID[child.Text(1)] != nil; {
+		child = byID[child.Text(1)]
+		c := commit{version: child.Text(0), stamp: child.Text(3)}
+		c.time, _ = time.Parse(time.RFC3339Nano, child.Text(2))
+		commits = append(commits, c)
+	}
+	return commits, err
+}
+
+func (l *icebergLog) assess(v *versioned, d *engine.Description) {
+	d.Strategy = "REPLACE WHERE on Iceberg"
+	l.merges = slices.ContainsFunc(v.slicer.columns, func(key connect.Field) bool {
+		return !slices.ContainsFunc(l.table.partitions, func(field partitionField) bool {
+			return field.column == key.Name && cutsAtEveryEdge(field.transform, key.Type, d.Slices)
+		})
+	})
+	if l.merges {
+		d.Strategy = "MERGE on Iceberg, since its partitions do not end where the slices do"
+	}
+}
+
+// cutsAtEveryEdge reports whether each slice is made of whole partitions. Iceberg cuts instants in UTC.
+func cutsAtEveryEdge(transform string, column connect.Type, all []sqlgen.Slice) bool {
+	isCut := func(edge time.Time) bool {
+		year, month, day := edge.Date()
+		return transform == "" || edge.Equal(map[string]time.Time{
+			"hours": edge.Truncate(time.Hour), "days": time.Date(year, month, day, 0, 0, 0, 0, time.UTC), "months": time.Date(year, month, 1, 0, 0, 0, 0, time.UTC),
+		}[transform])
+	}
+	return !slices.ContainsFunc(all, func(s sqlgen.Slice) bool {
+		start, end := s.Wall()
+		if columns.KeyType(column) == sqlgen.InstantColumn {
+			start, end = s.Start.UTC(), s.End.UTC()
+		}
+		return !isCut(start) || !isCut(end)
+	})
+}
+
+var fileSpansEdge = regexp.MustCompile(`Cannot delete file where some, but not all, rows match`)
+
+func (l *icebergLog) replace(ctx context.Context, v *versioned, w write) error {
+	session := l.table.session
+	if err := session.Set(ctx, map[string]string{"spark.sql.iceberg.snapshot-property." + engine.StampProperty: w.stamp}); err != nil {
+		return err
+	}
+	if !l.merges {
+		options := ""
+		if v.hasOptions && v.checked != "" { // by default, the last commit wins
+			options = fmt.Sprintf(" WITH (`isolation-level`='serializable', `validate-from-snapshot-id`='%s')", v.checked)
+		}
+		// Files from before the partition spec evolved may span slices. Iceberg then commits nothing.
+		if err := session.Exec(ctx, v.replaceWhere(w, options)); !connect.Mentions(err, fileSpansEdge) {
+			return err
+		}
+		l.merges = true
+	}
+	return session.Exec(ctx, l.merge(v.slicer.predicate(w.slices), w.rows))
+}
+
+// merge deletes the old rows by joining them to markers, which lets Iceberg rewrite only the files
+// that hold them. With WHEN NOT MATCHED BY SOURCE it would rewrite the whole table. There are many
+// markers, and new rows get many that match nothing, so that the join is spread over the cluster.
+func (l *icebergLog) merge(predicate, rows string) string {
+	const markers = 1024
+	names, aliases := connect.Names(l.table.columns), numbered(len(l.table.columns))
+	simple := slices.DeleteFunc(slices.Clone(l.table.columns), func(f connect.Field) bool { return !columns.IsSimple(f.Type) })
+	marker := fmt.Sprintf("pmod(xxhash64(%s), %d)", quoteNames(connect.Names(simple)), markers)
+	return fmt.Sprintf(`MERGE INTO %s USING (
+		SELECT * FROM (SELECT -1 - %s, * FROM (%s) UNION ALL SELECT id%s FROM range(%d)) AS lakefill_new(lakefill_marker, %s)
+		) AS lakefill_source ON lakefill_marker = %[2]s AND %[7]s
+		WHEN MATCHED THEN DELETE
+		WHEN NOT MATCHED AND lakefill_marker < 0 THEN INSERT (%s) VALUES (%[6]s)`,
+		l.table.sql, marker, rows, strings.Repeat(", NULL", len(names)), markers, quoteNames(aliases), predicate, quoteNames(names))
+}

@@ -1,0 +1,89 @@
+package spark
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"regexp"
+	"slices"
+	"time"
+
+	"github.com/cenkalti/backoff/v5"
+
+	"github.com/lakefill/lakefill/lakehouse/internal/engine"
+	"github.com/lakefill/lakefill/lakehouse/internal/pipeline"
+	"github.com/lakefill/lakefill/lakehouse/spark/internal/connect"
+)
+
+const commitTries = 12
+
+// lostRace matches the errors after which Delta and Iceberg have committed nothing, and may be asked again.
+var lostRace = regexp.MustCompile(`DELTA_CONCURRENT_(APPEND|DELETE|WRITE)|DELTA_(METADATA|PROTOCOL)_CHANGED|` +
+	`(Concurrent(Append|DeleteRead|DeleteDelete|Write)|MetadataChanged|ProtocolChanged|CommitFailed)Exception|` +
+	`Found (new )?conflicting|Missing required files to delete|concurrently modified`)
+
+// Publish replaces the slices with one statement.
+func (t *target) Publish(ctx context.Context, staged []stagedSlice, stamp engine.Stamp) error {
+	ordered := slices.SortedFunc(slices.Values(staged), func(a, b stagedSlice) int { return a.Task.Slice.Start.Compare(b.Task.Slice.Start) })
+	w := t.writeOf(ordered, stamp)
+	pauses := backoff.NewExponentialBackOff()
+	pauses.Multiplier, pauses.MaxInterval = 2, 30*time.Second
+	_, err := backoff.Retry(ctx, func() (struct{}, error) {
+		if err := t.checkUntouched(ctx, w, staged); err != nil {
+			return struct{}{}, backoff.Permanent(err)
+		}
+		err := t.format.replace(ctx, w)
+		if err != nil && !connect.Mentions(err, lostRace) {
+			err = backoff.Permanent(t.lookAfter(context.WithoutCancel(ctx), w, err))
+		}
+		return struct{}{}, err
+	}, backoff.WithBackOff(pauses), backoff.WithMaxTries(commitTries), backoff.WithMaxElapsedTime(0))
+	if err == nil {
+		t.dropPublished(ctx, staged)
+	}
+	return err
+}
+
+// checkUntouched fails if the table's columns, or one of these slices, changed after the plan was made.
+func (t *target) checkUntouched(ctx context.Context, w write, staged []stagedSlice) error {
+	changed, err := t.format.changed(ctx, w.slices)
+	if err != nil {
+		return err
+	}
+	now, err := t.table.presentColumns(ctx)
+	if err != nil {
+		return err
+	} else if connect.Declare(now) != connect.Declare(t.table.columns) {
+		return errors.New("the table's columns changed during the run, and nothing more was written\n  Check the job against them, and run again")
+	}
+	for i, s := range staged {
+		if changed[slices.Index(w.slices, s.Task.Slice)] {
+			return &pipeline.ConflictError{Index: i}
+		}
+	}
+	return nil
+}
+
+// lookAfter settles a write that ended in an error, an interrupt or a lost connection. It returns nil if it landed.
+func (t *target) lookAfter(ctx context.Context, w write, failure error) error {
+	landed, err := t.format.landed(ctx, w)
+	switch {
+	case landed:
+		return nil
+	case errors.Is(failure, connect.ErrLost): // it may land yet
+		return fmt.Errorf("%w: %w", engine.ErrUncertain, failure)
+	case err != nil:
+		return fmt.Errorf("%w\n  The write failed, and %w: %w", failure, engine.ErrUncertain, err)
+	}
+	return failure
+}
+
+// dropPublished frees the space early. What it fails to drop, Close drops.
+func (t *target) dropPublished(ctx context.Context, staged []stagedSlice) {
+	for _, s := range staged {
+		r := s.Result.result
+		if r.unpublished--; r.unpublished == 0 && r.table != "" {
+			_ = t.staging.drop(ctx, r.table)
+		}
+	}
+}

@@ -1,0 +1,123 @@
+package spark
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/lakefill/lakefill/lakehouse/internal/engine"
+	"github.com/lakefill/lakefill/lakehouse/spark/internal/connect"
+	"github.com/lakefill/lakefill/sqlgen"
+)
+
+// commitLog is what differs between the formats that have atomic commits and a history.
+type commitLog interface {
+	keepsStamps() bool
+	// commits lists those that lead to the present state, newest first: at least this many, or with 0 all.
+	commits(ctx context.Context, atLeast int) ([]commit, error)
+	assess(v *versioned, description *engine.Description)
+	replace(ctx context.Context, v *versioned, w write) error
+}
+
+type commit struct {
+	version      string
+	stamp        string
+	time         time.Time
+	voidsEarlier bool // it put other rows in the place of all that came before
+}
+
+// logOf returns nil for a format without commits.
+func logOf(ctx context.Context, tbl *table) commitLog {
+	switch tbl.provider {
+	case "delta":
+		return deltaLog{tbl}
+	case "iceberg":
+		return newIcebergLog(ctx, tbl)
+	}
+	return nil
+}
+
+// versioned replaces slices of a Delta or Iceberg table.
+type versioned struct {
+	table      *table
+	slicer     *slicer
+	log        commitLog
+	hasOptions bool
+
+	base    string          // the version at begin; "" if there was none
+	checked string          // the version that changed last saw
+	ours    map[string]bool // the stamps of this run's writes
+}
+
+func (v *versioned) assess(d *engine.Description) { v.log.assess(v, d) }
+
+// begin reads the version before the rows, so that a write between the two counts as another writer's.
+func (v *versioned) begin(ctx context.Context, all []sqlgen.Slice) ([]tally, error) {
+	commits, err := v.log.commits(ctx, 1)
+	if err != nil {
+		return nil, err
+	}
+	if len(commits) > 0 {
+		v.base = commits[0].version
+	}
+	return v.slicer.tallyTable(ctx, v.table.sql, all, countOnly)
+}
+
+func (v *versioned) changed(ctx context.Context, some []sqlgen.Slice) ([]bool, error) {
+	commits, err := v.log.commits(ctx, len(v.ours)+1)
+	if err != nil {
+		return nil, err
+	}
+	changed := make([]bool, len(some))
+	if v.checked = ""; len(commits) > 0 {
+		v.checked = commits[0].version
+	}
+	others := slices.DeleteFunc(commits, func(c commit) bool { return v.ours[c.stamp] })
+	if len(others) == 0 && v.base == "" || len(others) > 0 && others[0].version == v.base {
+		return changed, nil
+	}
+
+	// The rows are compared, not the files: a compaction, or a write to a neighbour, rewrites those too.
+	then, names := make([]tally, len(some)), connect.Names(v.table.columns)
+	if v.base != "" {
+		past := v.table.sql + " VERSION AS OF " + v.base
+		old, err := v.table.session.Columns(ctx, "SELECT * FROM "+past)
+		if err == nil {
+			names = slices.DeleteFunc(names, func(name string) bool { return !slices.Contains(connect.Names(old), name) })
+			then, err = v.slicer.tallyTable(ctx, past, some, checksum(names))
+		}
+		if err != nil {
+			return nil, fmt.Errorf("reading the table as it was when the run began, to look for other writers: %w", err)
+		}
+	}
+	now, err := v.slicer.tallyTable(ctx, v.table.sql, some, checksum(names))
+	for i := range now {
+		changed[i] = !maps.Equal(now[i].findings, then[i].findings)
+	}
+	return changed, err
+}
+
+// checksum hashes rows as text, because Spark cannot hash a map.
+func checksum(columns []string) probe {
+	return probe{"CAST(xxhash64(CAST(struct(" + quoteNames(columns) + ") AS STRING)) AS DECIMAL(38))", "sum(lakefill_value)"}
+}
+
+func (v *versioned) replace(ctx context.Context, w write) error {
+	v.ours[w.stamp] = true
+	return v.log.replace(ctx, v, w)
+}
+
+// replaceWhere ignores the overwrite mode, and matches columns by position.
+func (v *versioned) replaceWhere(w write, options string) string {
+	return fmt.Sprintf("INSERT INTO %s%s REPLACE WHERE %s %s", v.table.sql, options, v.slicer.predicate(w.slices), w.rows)
+}
+
+func (v *versioned) landed(ctx context.Context, w write) (bool, error) {
+	if !v.log.keepsStamps() {
+		return unstampedLanded(ctx, v, w)
+	}
+	commits, err := v.log.commits(ctx, 0)
+	return slices.ContainsFunc(commits, func(c commit) bool { return c.stamp == w.stamp }), err
+}
