@@ -9,9 +9,11 @@ import (
 
 // GenerateOptions choose the range and the form of a generated backfill.
 type GenerateOptions struct {
-	From, To string   // both included
-	Allow    []string // hazards, each NAME or NAME=DATE[..DATE]
-	Target   sqlgen.Target
+	From, To     string   // both included
+	Allow        []string // hazards, each NAME or NAME=DATE[..DATE]
+	Target       sqlgen.Target
+	Format       sqlgen.Format // default SQL
+	SparkVersion string        // the oldest that will run it, such as 3.5; default 4.0
 }
 
 // Generate lints a job and writes its statements, with no connection. It also returns the lint
@@ -26,7 +28,7 @@ func Generate(job *sqlgen.Job, options GenerateOptions) (*sqlgen.Script, []lint.
 		return nil, nil, err
 	}
 	script, err := sqlgen.Generate(job, slices, sqlgen.Options{
-		Target:     options.Target,
+		Target: options.Target, Format: options.Format, SparkVersion: options.SparkVersion,
 		AllowEmpty: func(s sqlgen.Slice) bool { return allowed.cover("empty-slice", s) },
 	})
 	if err != nil {

@@ -79,8 +79,8 @@ func TestGeneratedStatementsAreClean(t *testing.T) {
 			if err != nil {
 				t.Fatal(err)
 			}
-			if findings := lint.File(target, []byte(script.SQL())); len(findings) > 0 {
-				t.Errorf("%v in\n%s", findings, script.SQL())
+			if findings := lint.File(target, []byte(script.Text())); len(findings) > 0 {
+				t.Errorf("%v in\n%s", findings, script.Text())
 			}
 		}
 	}

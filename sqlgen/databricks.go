@@ -2,7 +2,11 @@ package sqlgen
 
 // SQL warehouses and serverless compute refuse Spark settings, but they accept SET TIME ZONE.
 var databricksForm = form{
-	notice:     []string{"lakefill: for Delta tables on Databricks: SQL warehouses, serverless, or runtime 12.2 or later."},
+	notice: func(*generator) []string {
+		return []string{"lakefill: for Delta tables on Databricks: SQL warehouses, serverless, or runtime 12.2 or later."}
+	},
 	positional: true,
-	statements: replaceWhere,
+	statement:  replaceWhere,
+	providers:  deltaForm.providers,
+	dataFrame:  deltaForm.dataFrame,
 }

@@ -3,15 +3,14 @@ package sqlgen
 import "fmt"
 
 var deltaForm = form{
-	notice:     []string{"lakefill: for Delta tables on Spark 3.4 or later."},
+	notice:     func(*generator) []string { return []string{"lakefill: for Delta tables on Spark 3.5 or later."} },
 	positional: true,
-	statements: replaceWhere,
+	statement:  replaceWhere,
+	providers:  []string{"delta"},
+	dataFrame:  `rows.write.format("delta").mode("overwrite").option("replaceWhere", step["where"]).saveAsTable(TABLE)`,
 }
 
 // replaceWhere ignores the overwrite mode, so it needs no pin.
-func replaceWhere(w write) []string {
-	return []string{
-		w.setTimeZone(),
-		fmt.Sprintf("INSERT INTO %s\nREPLACE WHERE %s\n%s", w.table(), w.predicate(), w.guardedRows()),
-	}
+func replaceWhere(w write) string {
+	return fmt.Sprintf("INSERT INTO %s\nREPLACE WHERE %s\n%s", w.table(), w.where, w.guardedRows())
 }

@@ -1,10 +1,12 @@
 package sqlgen
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
+	"regexp"
 	"slices"
-	"strings"
+	"strconv"
 
 	"github.com/lakefill/lakefill/sqlgen/token"
 )
@@ -22,18 +24,24 @@ const (
 
 // form is the safe way to replace a slice on one target.
 type form struct {
-	notice     []string // opens the script: which tables it is for
-	positional bool     // matches columns by position unless the job lists them
-	statements func(w write) []string
+	notice     func(g *generator) []string // opens the script: which tables it is for
+	positional bool                        // matches columns by position unless the job lists them
+	settings   []setting                   // that the write needs, beside the time zone
+	statement  func(w write) string
+	providers  []string // the table formats that it is for, as Spark names them
+	dataFrame  string   // the same write in PySpark, of rows, for the step
 }
+
+type setting struct{ key, value string }
 
 var forms = map[Target]form{Spark: sparkForm, Delta: deltaForm, Iceberg: icebergForm, Databricks: databricksForm}
 
 // Targets lists the names of all targets.
-func Targets() []string {
-	var names []string
-	for _, target := range slices.Sorted(maps.Keys(forms)) {
-		names = append(names, string(target))
+func Targets() []string { return sortedNames(forms) }
+
+func sortedNames[K ~string, V any](byName map[K]V) (names []string) {
+	for _, name := range slices.Sorted(maps.Keys(byName)) {
+		names = append(names, string(name))
 	}
 	return names
 }
@@ -41,6 +49,9 @@ func Targets() []string {
 // Options choose the statements' form.
 type Options struct {
 	Target Target
+	Format Format // of [Script.Text]; default SQL
+	// SparkVersion is the oldest Spark that will run them, such as 3.5. The default is 4.0.
+	SparkVersion string
 	// AllowEmpty picks the slices that go without the empty-result guard. Nil picks none.
 	AllowEmpty func(Slice) bool
 }
@@ -51,6 +62,18 @@ type Script struct {
 	Steps  []Step   // oldest first
 	// Positional is set when the query's columns must be in the table's order, and nothing checks that.
 	Positional bool
+
+	generator *generator
+}
+
+// generator holds what all steps of a script share.
+type generator struct {
+	Options
+	form   form
+	job    *Job
+	query  *Query
+	key    *Key
+	canPin bool // INSERT takes options, as it does from Spark 4.0
 }
 
 // Step replaces one slice, or one batch of them. It needs nothing from the other steps.
@@ -66,38 +89,47 @@ func Generate(job *Job, all []Slice, options Options) (*Script, error) {
 	if !known {
 		return nil, &InputError{Cause: fmt.Sprintf("unknown target %q", options.Target), Remedy: Suggest(string(options.Target), Targets())}
 	}
-	query, err := job.Query(token.Spark)
-	if err != nil {
+	g := &generator{Options: options, form: form, job: job}
+	if g.Format = cmp.Or(g.Format, SQL); renderers[g.Format] == nil {
+		return nil, &InputError{Cause: fmt.Sprintf("unknown format %q", g.Format), Remedy: Suggest(string(g.Format), Formats())}
+	}
+	var err error
+	if g.canPin, err = takesWriteOptions(options.SparkVersion); err != nil {
 		return nil, err
 	}
-	key, err := job.Key()
-	if err != nil {
+	if g.query, err = job.Query(token.Spark); err != nil {
 		return nil, err
 	}
-	script := &Script{Notice: slices.Clone(form.notice), Positional: form.positional && len(job.Columns) == 0}
+	if g.key, err = job.Key(); err != nil {
+		return nil, err
+	}
+	script := &Script{Notice: form.notice(g), Positional: form.positional && len(job.Columns) == 0 && g.Format != PySpark, generator: g}
 	if script.Positional {
 		script.Notice = append(script.Notice, "Columns match by position: the query must list them in the table's order.")
 	}
+	// The zone decides where a date ends when the query compares it with a timestamp.
+	settings := []string{"SET TIME ZONE " + token.Spark.QuoteText(job.Timezone.String())}
+	for _, s := range form.settings {
+		settings = append(settings, "SET "+s.key+"="+s.value)
+	}
 	for _, batch := range job.Batches(all) {
-		w := write{job: job, key: key, batch: batch, query: query.Bind(batch...), allowEmpty: options.AllowEmpty}
-		script.Steps = append(script.Steps, Step{Slices: batch, Statements: form.statements(w)})
+		script.Steps = append(script.Steps, Step{Slices: batch, Statements: append(slices.Clone(settings), form.statement(g.writeOf(batch)))})
 	}
 	return script, nil
 }
 
-// SQL is the script as one SQL file.
-func (s *Script) SQL() string {
-	var out strings.Builder
-	for _, line := range s.Notice {
-		out.WriteString("-- " + line + "\n")
+var versionShape = regexp.MustCompile(`^(\d{1,2})(?:\.(\d{1,2}))?(?:\.\d+)?$`)
+
+func takesWriteOptions(sparkVersion string) (bool, error) {
+	var major, minor int
+	if match := versionShape.FindStringSubmatch(cmp.Or(sparkVersion, "4.0")); match != nil {
+		major, _ = strconv.Atoi(match[1])
+		minor, _ = strconv.Atoi(match[2])
 	}
-	for _, step := range s.Steps {
-		out.WriteString("\n-- " + step.String() + "\n")
-		for _, statement := range step.Statements {
-			out.WriteString(statement + ";\n")
-		}
+	if major < 3 || major == 3 && minor < 5 || major > 9 {
+		return false, &InputError{Cause: fmt.Sprintf("--spark-version: there are no statements for Spark %q", sparkVersion), Remedy: "Give Spark's own version, 3.5 or later."}
 	}
-	return out.String()
+	return major >= 4, nil
 }
 
 // Bounds spells the start of the step's first slice and the end of its last.

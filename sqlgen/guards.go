@@ -7,33 +7,28 @@ import (
 	"github.com/lakefill/lakefill/sqlgen/token"
 )
 
-// write is one batch of slices on its way to becoming Spark SQL.
+// write is one batch of slices on its way to becoming Spark SQL. Its texts are all that differs between batches.
 type write struct {
-	job        *Job
-	key        *Key
-	batch      []Slice
-	query      string
-	allowEmpty func(Slice) bool
+	*generator
+	name, where, bound, emptyGuard string
 }
 
 const rowsName = "lakefill_rows"
 
-func (w write) table() string { return token.Spark.QuoteName(w.job.Table...) }
-
-func (w write) predicate() string { return w.key.Predicate(token.Spark, w.batch...) }
-
-// setTimeZone fixes where a date ends when the query compares it with a timestamp.
-func (w write) setTimeZone() string {
-	return "SET TIME ZONE " + token.Spark.QuoteText(w.job.Timezone.String())
+func (g *generator) writeOf(batch []Slice) write {
+	name := Step{Slices: batch}.String()
+	return write{g, name, g.key.Predicate(token.Spark, batch...), g.query.Bind(batch...), g.emptyGuardOf(batch, name)}
 }
+
+func (g *generator) table() string { return token.Spark.QuoteName(g.job.Table...) }
 
 // guardedRows is the query with both guards. They are inside the write, so a client that carries on
 // after an error, or never fetches a SELECT, cannot get past them.
 func (w write) guardedRows() string {
-	with := fmt.Sprintf("WITH %s AS (\n%s\n)\n", rowsName, w.query)
+	with := fmt.Sprintf("WITH %s AS (\n%s\n)\n", rowsName, w.bound)
 	if len(w.job.Columns) == 0 {
 		// A struct lets the guard wrap columns whose names are unknown, and keeps their order.
-		return fmt.Sprintf("%sSELECT checked.* FROM (\nSELECT %s AS checked\nFROM %s%s\n)", with, w.strayGuard("struct(*)"), rowsName, w.emptyGuard(1))
+		return fmt.Sprintf("%sSELECT checked.* FROM (\nSELECT %s AS checked\nFROM %s%s\n)", with, w.strayGuard("struct(*)"), rowsName, w.emptyGuard)
 	}
 	columns := make([]string, len(w.job.Columns))
 	for i, name := range w.job.Columns {
@@ -42,25 +37,25 @@ func (w write) guardedRows() string {
 			columns[i] = w.strayGuard(columns[i]) + " AS " + columns[i]
 		}
 	}
-	return fmt.Sprintf("%sSELECT %s\nFROM %s%s", with, strings.Join(columns, ", "), rowsName, w.emptyGuard(len(columns)))
+	return fmt.Sprintf("%sSELECT %s\nFROM %s%s", with, strings.Join(columns, ", "), rowsName, w.emptyGuard)
 }
 
 // strayGuard belongs in the projection. Spark would push a filter below the query's joins, where it
 // sees rows that the result does not hold.
 func (w write) strayGuard(value string) string {
-	inSlice := w.predicate()
+	inSlice := w.where
 	if w.job.Grain == Hour && w.key.spellings == nil {
 		// A date passes for its midnight hour, and writing it would replace the whole day.
 		inSlice += fmt.Sprintf(" AND typeof(%s) <> 'date'", token.Spark.QuoteName(w.job.Partition[0]))
 	}
-	return fmt.Sprintf("CASE WHEN %s THEN %s\n  ELSE %s END", inSlice, value, w.raise("the query returned a row outside the slice"))
+	return fmt.Sprintf("CASE WHEN %s THEN %s\n  ELSE %s END", inSlice, value, raise(w.name, "the query returned a row outside the slice"))
 }
 
-// emptyGuard is a second branch of the query, which fails if the first has no rows for some slice.
-func (w write) emptyGuard(width int) string {
+// emptyGuardOf is a second branch of the query, which fails if the first has no rows for some slice.
+func (g *generator) emptyGuardOf(batch []Slice, name string) string {
 	var guarded []string
-	for i, s := range w.batch {
-		if w.allowEmpty == nil || !w.allowEmpty(s) {
+	for i, s := range batch {
+		if g.AllowEmpty == nil || !g.AllowEmpty(s) {
 			guarded = append(guarded, fmt.Sprint(i))
 		}
 	}
@@ -68,16 +63,16 @@ func (w write) emptyGuard(width int) string {
 		return ""
 	}
 	cause, isEmpty := "the query returned no rows", "NOT EXISTS (SELECT 1 FROM "+rowsName+")"
-	if len(w.batch) > 1 {
+	if len(batch) > 1 {
 		cause += " for at least one slice"
 		isEmpty = fmt.Sprintf("(SELECT count(DISTINCT slice) FROM (SELECT %s AS slice FROM %s) WHERE slice IN (%s)) < %d",
-			w.key.Index(token.Spark, w.batch...), rowsName, strings.Join(guarded, ", "), len(guarded))
+			g.key.Index(token.Spark, batch...), rowsName, strings.Join(guarded, ", "), len(guarded))
 	}
-	return fmt.Sprintf("\nUNION ALL\nSELECT %s%s\nWHERE %s", w.raise(cause+" (empty-slice)"), strings.Repeat(", NULL", width-1), isEmpty)
+	return fmt.Sprintf("\nUNION ALL\nSELECT %s%s\nWHERE %s", raise(name, cause+" (empty-slice)"), strings.Repeat(", NULL", max(len(g.job.Columns)-1, 0)), isEmpty)
 }
 
-func (w write) raise(cause string) string {
-	return fmt.Sprintf("raise_error('lakefill: %s: %s')", Step{Slices: w.batch}, cause)
+func raise(name, cause string) string {
+	return fmt.Sprintf("raise_error('lakefill: %s: %s')", name, cause)
 }
 
 func quoteNames(names []string) string {

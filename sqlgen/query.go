@@ -124,18 +124,27 @@ func (q *Query) Line() int {
 // Bind gives the query for these neighbouring slices, with no semicolon or comment at its end.
 func (q *Query) Bind(batch ...Slice) string {
 	whole := span(batch)
+	return q.join(func(i int) string { return q.literalAt(i, whole) })
+}
+
+// join gives the query with a text of the caller's in the place of each token.
+func (q *Query) join(textAt func(i int) string) string {
 	var out strings.Builder
 	at := q.tokens[0].Offset
 	for i, t := range q.tokens {
 		out.WriteString(q.job.source[at:t.Offset])
 		at = t.End()
-		text := q.bindToken(t, whole)
-		if t.Kind == token.Marker || t.Kind == token.Template {
-			text = q.fitLiteral(i, text)
-		}
-		out.WriteString(text)
+		out.WriteString(textAt(i))
 	}
 	return out.String()
+}
+
+func (q *Query) literalAt(i int, s Slice) string {
+	text := q.bindToken(q.tokens[i], s)
+	if kind := q.tokens[i].Kind; kind == token.Marker || kind == token.Template {
+		return q.fitLiteral(i, text)
+	}
+	return text
 }
 
 // fitLiteral adapts a literal to the token before it: DATE :day has its type already, and AND:end needs a space.

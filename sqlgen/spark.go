@@ -3,25 +3,38 @@ package sqlgen
 import "fmt"
 
 var sparkForm = form{
-	notice: []string{
-		"lakefill: for Parquet, ORC and Hive tables on Spark 4.0 or later.",
-		"The table must be partitioned by the slice. Only partitions that receive rows are replaced.",
+	notice: func(g *generator) []string {
+		const layout = "The table must be partitioned by the slice. Only partitions that receive rows are replaced."
+		if g.canPin {
+			return []string{"lakefill: for Parquet, ORC and Hive tables on Spark 4.0 or later.", layout}
+		}
+		return []string{
+			"lakefill: for Parquet, ORC and Hive tables on Spark 3.5 or later.", layout,
+			"Spark 3.5 cannot pin the mode on a write: run each slice's statements together, in a session that nobody shares.",
+			"The table's OPTIONS must not set partitionOverwriteMode to static.",
+		}
 	},
-	statements: dynamicOverwrite,
+	settings: []setting{
+		{"hive.exec.dynamic.partition.mode", "nonstrict"},                    // or a table with a Hive SerDe refuses the write
+		{"spark.sql.defaultColumn.useNullsForMissingDefaultValues", "false"}, // or BY NAME fills a missing column with NULL
+		// Spark drops the pin on the write when the query reads the target, and under two legacy settings.
+		{"spark.sql.sources.partitionOverwriteMode", "dynamic"},
+	},
+	statement: dynamicOverwrite,
+	providers: []string{"parquet", "orc", "hive", "avro", "json", "csv"},
+	dataFrame: `# Open-source Spark drops this option on insertInto, so SETTINGS pins the mode as well.
+    rows.write.option("partitionOverwriteMode", "dynamic").insertInto(TABLE, overwrite=True)`,
 }
 
 // dynamicOverwrite leaves the partition without a value: given one, Spark deletes the old files
 // before it runs the query, and a failure loses them.
-func dynamicOverwrite(w write) []string {
-	columns := "BY NAME"
+func dynamicOverwrite(w write) string {
+	pin, columns := "", "BY NAME"
+	if w.canPin {
+		pin = " WITH (partitionOverwriteMode='dynamic')"
+	}
 	if len(w.job.Columns) > 0 {
 		columns = "(" + quoteNames(w.job.Columns) + ")"
 	}
-	return []string{
-		w.setTimeZone(),
-		// Spark drops the pin on the write when the query reads the target, and under two legacy settings.
-		"SET spark.sql.sources.partitionOverwriteMode=dynamic",
-		fmt.Sprintf("INSERT OVERWRITE TABLE %s WITH (partitionOverwriteMode='dynamic')\nPARTITION (%s) %s\n%s",
-			w.table(), quoteNames(w.job.Partition), columns, w.guardedRows()),
-	}
+	return fmt.Sprintf("INSERT OVERWRITE TABLE %s%s\nPARTITION (%s) %s\n%s", w.table(), pin, quoteNames(w.job.Partition), columns, w.guardedRows())
 }

@@ -17,9 +17,10 @@ import (
 func genCommand() *cobra.Command {
 	command := &cobra.Command{
 		Use:   "gen JOB --from DATE --to DATE --target TARGET",
-		Short: "Write a backfill's statements, with no connection",
+		Short: "Write a backfill's statements, script or notebook, with no connection",
 		Example: `  lakefill gen orders.sql --from 2025-03-01 --to 2025-03-31 --target delta
   lakefill gen orders.sql --from 2025-03-01 --to 2025-03-31 --target spark --out statements/
+  lakefill gen orders.sql --from 2025-03-01 --to 2025-03-31 --target delta --format ipynb > march.ipynb
   lakefill gen select.sql --table sales.orders --partition order_date \
       --from 2025-03-01 --to 2025-03-31 --target spark --format json`,
 	}
@@ -27,7 +28,8 @@ func genCommand() *cobra.Command {
 	flags.addTo(command)
 	target := frame.Choice(command, "target", "", "the engine and table format", sqlgen.Targets()...)
 	cobra.CheckErr(command.MarkFlagRequired("target"))
-	format := frame.Choice(command, "format", "sql", "output", "sql", "json")
+	format := frame.Choice(command, "format", "sql", "output", append(sqlgen.Formats(), "json")...)
+	sparkVersion := command.Flags().String("spark-version", "4.0", "the oldest Spark `version` that will run it, from 3.5")
 	out := command.Flags().String("out", "", "write into this `folder`; as SQL, one file a slice")
 
 	command.RunE = func(command *cobra.Command, args []string) error {
@@ -35,7 +37,11 @@ func genCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		script, warnings, err := lakehouse.Generate(job, lakehouse.GenerateOptions{From: flags.from, To: flags.to, Allow: flags.allow, Target: sqlgen.Target(*target)})
+		options := lakehouse.GenerateOptions{From: flags.from, To: flags.to, Allow: flags.allow, Target: sqlgen.Target(*target), SparkVersion: *sparkVersion}
+		if *format != "json" {
+			options.Format = sqlgen.Format(*format)
+		}
+		script, warnings, err := lakehouse.Generate(job, options)
 		for _, warning := range warnings {
 			command.PrintErrln(warning)
 		}
@@ -80,14 +86,18 @@ func scriptFiles(script *sqlgen.Script, format string, split bool) ([]outputFile
 		err := frame.WriteJSON(&document, map[string]any{"notice": script.Notice, "slices": steps})
 		return []outputFile{{"backfill.json", document.Bytes()}}, err
 	}
-	if !split {
-		return []outputFile{{content: []byte(script.SQL())}}, nil
+	if !split || format != string(sqlgen.SQL) {
+		name := "backfill.py"
+		if format == string(sqlgen.Notebook) {
+			name = "backfill.ipynb"
+		}
+		return []outputFile{{name, []byte(script.Text())}}, nil
 	}
 	files := make([]outputFile, len(script.Steps))
 	for i, step := range script.Steps {
 		alone := *script
 		alone.Steps = []sqlgen.Step{step}
-		files[i] = outputFile{strings.ReplaceAll(step.String(), ":", "") + ".sql", []byte(alone.SQL())}
+		files[i] = outputFile{strings.ReplaceAll(step.String(), ":", "") + ".sql", []byte(alone.Text())}
 	}
 	return files, nil
 }

@@ -1,0 +1,71 @@
+package sqlgen
+
+import (
+	_ "embed"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+	"text/template"
+)
+
+// cell is a part of a notebook or PySpark script.
+type cell struct{ id, source string }
+
+func (c cell) isText() bool { return c.id == "description" }
+
+//go:embed cells.tmpl
+var cellSources string
+
+var cellTemplates = template.Must(template.New("").Funcs(template.FuncMap{
+	"py": pythonString, "pyList": pythonList, "md": markdownCode, "join": strings.Join,
+}).Parse(cellSources))
+
+// cellsOf writes one loop over the steps, so that a long range makes no more code than a short one.
+func cellsOf(s *Script) []cell {
+	g := s.generator
+	loop := newLoop(g, s.Steps)
+	statement := g.form.statement(loop.write)
+	if g.Format == PySpark {
+		statement = loop.write.guardedRows()
+	}
+	settings := []string{`"spark.sql.session.timeZone": ` + pythonString(g.job.Timezone.String())}
+	for _, setting := range g.form.settings {
+		settings = append(settings, pythonString(setting.key)+": "+pythonString(setting.value))
+	}
+	var all []Slice
+	for _, step := range s.Steps {
+		all = append(all, step.Slices...)
+	}
+	steps, countsDays := loop.python()
+	data := map[string]any{
+		"Job": g.job, "Target": g.Target, "Format": g.Format, "Notice": s.Notice, "Table": g.table(),
+		"First": all[0].String(), "Last": all[len(all)-1].String(), "Count": len(all),
+		"AllowsEmpty": g.AllowEmpty != nil && slices.ContainsFunc(all, g.AllowEmpty),
+		"Providers":   g.form.providers, "Settings": settings, "DataFrame": g.form.dataFrame,
+		"ChecksOrder": g.form.positional && g.Format != PySpark && len(g.job.Columns) > 0,
+		"Statement":   pythonBlock(formatString(statement)), "Steps": steps, "CountsDays": countsDays,
+	}
+	var cells []cell
+	for _, id := range []string{"description", "setup", "parameters", "write", "steps", "checks", "backfill", "summary"} {
+		var source strings.Builder
+		if err := cellTemplates.ExecuteTemplate(&source, id, data); err != nil {
+			panic(err) // the templates are constant
+		}
+		cells = append(cells, cell{id, strings.TrimSpace(source.String())})
+	}
+	return cells
+}
+
+var (
+	plainName     = regexp.MustCompile(`^[\w./+-]+$`)
+	maybeMarkdown = regexp.MustCompile(`[^\pL\pN]`)
+)
+
+// markdownCode keeps a name from being read as Markdown, HTML or a formula.
+func markdownCode(name string) string {
+	if plainName.MatchString(name) {
+		return "`" + name + "`"
+	}
+	return "<code>" + maybeMarkdown.ReplaceAllStringFunc(name, func(c string) string { return fmt.Sprintf("&#%d;", []rune(c)[0]) }) + "</code>"
+}
