@@ -82,8 +82,8 @@ func (s *slicer) keyText() string {
 func (s *slicer) tally(ctx context.Context, from string, run []sqlgen.Slice, p probe) (tallies []tally, outside string, err error) {
 	values, groups := "", "lakefill_slice"
 	for i, name := range numbered(len(s.partitions)) {
-		// A file table stores an empty partition value as NULL.
-		values += fmt.Sprintf(", nullif(CAST(%s AS STRING), '') AS %s", token.Spark.QuoteName(s.partitions[i]), name)
+		// These three share one partition, and a Hive table reads it back under its folder's name.
+		values += fmt.Sprintf(", nullif(nullif(CAST(%s AS STRING), ''), '__HIVE_DEFAULT_PARTITION__') AS %s", token.Spark.QuoteName(s.partitions[i]), name)
 		groups += ", " + name
 	}
 	rows, err := s.session.Rows(ctx, fmt.Sprintf("SELECT count(*), CAST(%s AS STRING), %s FROM (SELECT %s AS lakefill_slice, %s AS lakefill_value%s FROM %s) GROUP BY %[2]s",

@@ -49,6 +49,9 @@ func MatchColumns(prefix string, query, table []string) ([]int, error) {
 func FindKey(job *sqlgen.Job, columns []string, typeOf func(i int) (fmt.Stringer, sqlgen.ColumnType)) (*sqlgen.Key, []int, error) {
 	var positions []int
 	var kinds []sqlgen.ColumnType
+	// Iceberg on Spark wants a predicate's names in the table's own letter case.
+	respelled := *job
+	respelled.Partition = nil
 	for _, name := range job.Partition {
 		i := indexOfName(columns, name)
 		if i < 0 {
@@ -58,8 +61,8 @@ func FindKey(job *sqlgen.Job, columns []string, typeOf func(i int) (fmt.Stringer
 		if kind == sqlgen.UnknownColumn {
 			return nil, nil, job.KeyError("partition", fmt.Sprintf("the partition column %s is %s", name, typeName), "Name a date, timestamp, string or integer column.")
 		}
-		positions, kinds = append(positions, i), append(kinds, kind)
+		positions, kinds, respelled.Partition = append(positions, i), append(kinds, kind), append(respelled.Partition, columns[i])
 	}
-	key, err := job.Key(kinds...)
+	key, err := respelled.Key(kinds...)
 	return key, positions, err
 }

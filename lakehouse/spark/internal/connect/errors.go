@@ -56,12 +56,18 @@ func isDropped(err error) bool {
 // isVerdict reports whether an error is the statement's own end, rather than a failure to hear of it.
 func isVerdict(err error) bool {
 	class := classOf(err)
-	return len(status.Convert(err).Details()) > 0 && !strings.HasPrefix(class, "INVALID_HANDLE") && !strings.HasPrefix(class, "INVALID_CURSOR")
+	return isFromSpark(err) && !strings.HasPrefix(class, "INVALID_HANDLE") && !strings.HasPrefix(class, "INVALID_CURSOR")
+}
+
+// isFromSpark tells Spark's errors from the network's and a proxy's. Spark sends a fatal one with no details.
+func isFromSpark(err error) bool {
+	s, isStatus := status.FromError(err)
+	return isStatus && (len(s.Details()) > 0 || s.Code() == codes.Unknown && !strings.Contains(s.Message(), "HTTP status"))
 }
 
 func (s *Session) explain(ctx context.Context, err error) error {
 	remote, failure := s.client.remote, sparkerrors.FromRPCError(err)
-	if failure.Reason == "" && classOf(err) == "" {
+	if !isFromSpark(err) {
 		remedy := "Check that the server is up, and the host, port and use_ssl of remote"
 		if failure.Code == codes.Unauthenticated || failure.Code == codes.PermissionDenied {
 			remedy = "Check the token of remote"
