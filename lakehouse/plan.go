@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/lakefill/lakefill/lakehouse/internal/engine"
+	"github.com/lakefill/lakefill/lakehouse/internal/remote"
 	"github.com/lakefill/lakefill/lint"
 	"github.com/lakefill/lakefill/sqlgen"
 )
@@ -23,12 +24,15 @@ type Options struct {
 	From, To    string   // both included
 	Allow       []string // hazards, each NAME or NAME=DATE[..DATE]
 	StateDir    string   // default DefaultStateDir
-	Concurrency int      // default DefaultConcurrency
+	Concurrency int      // default DefaultConcurrency, or 1 where writes would conflict
 	NewestFirst bool
 	KeepGoing   bool // go on past a slice that fails or is refused
 	Restart     bool // redo the whole range instead of resuming an unfinished run
 	Create      bool // create the table if it is missing
 	NoStaging   bool // on a remote engine, run the query twice instead of staging it: the hazard unstaged
+	NoWait      bool // return once the run is submitted; see [Submits]
+	// Notice, if set, is told of a submitted run: its URL at once, and why it waits.
+	Notice func(text string)
 }
 
 // Plan says what a backfill would do.
@@ -37,6 +41,7 @@ type Plan struct {
 	Location    string         `json:"location"`
 	Table       string         `json:"table"`
 	TableExists bool           `json:"table_exists"`
+	Unread      bool           `json:"table_unread,omitempty"` // the connection cannot look at the table, so no rows were counted
 	Strategy    string         `json:"strategy"`
 	Fingerprint string         `json:"fingerprint"`
 	Resumes     string         `json:"resumes,omitempty"` // the id of the unfinished run that it continues
@@ -44,6 +49,7 @@ type Plan struct {
 	Hazards     []Hazard       `json:"hazards"`
 	Warnings    []lint.Finding `json:"warnings"`
 	Refusals    []string       `json:"refusals"` // why it would not start; empty if it would
+	Submission  *Submission    `json:"submission,omitempty"`
 }
 
 // SliceState is where one slice of a plan or run stands.
@@ -73,8 +79,10 @@ type Backfill struct {
 // and stops whatever a killed run on it left going on a remote engine. Mistakes in the job or the options are a [*sqlgen.InputError].
 func Prepare(ctx context.Context, conn *Connection, job *sqlgen.Job, options Options) (*Backfill, error) {
 	options.StateDir = cmp.Or(options.StateDir, DefaultStateDir)
-	options.Concurrency = cmp.Or(options.Concurrency, DefaultConcurrency)
-	if options.Concurrency < 1 || options.Concurrency > MaxConcurrency {
+	if options.NoWait && !Submits(conn) {
+		return nil, &sqlgen.InputError{Cause: fmt.Sprintf("--no-wait: a run on the connection %s needs lakefill until it ends", conn.Name()), Remedy: "Leave it out, or use a Databricks connection."}
+	}
+	if options.Concurrency < 0 || options.Concurrency > MaxConcurrency {
 		return nil, &sqlgen.InputError{Cause: fmt.Sprintf("a concurrency of %d is out of range", options.Concurrency), Remedy: fmt.Sprintf("Use 1 to %d.", MaxConcurrency)}
 	}
 	inRange, err := job.Slices(options.From, options.To)
@@ -93,7 +101,7 @@ func Prepare(ctx context.Context, conn *Connection, job *sqlgen.Job, options Opt
 	if err := settle(ctx, conn, job, options.StateDir); err != nil {
 		return nil, err
 	}
-	target, err := driver.Open(ctx, engine.Request{Job: job, Query: query, Slices: inRange, Create: options.Create, NoStaging: options.NoStaging})
+	target, err := driver.Open(ctx, engine.Request{Job: job, Query: query, Slices: inRange, Create: options.Create, NoStaging: options.NoStaging, Restart: options.Restart})
 	if err != nil {
 		return nil, err
 	}
@@ -122,7 +130,7 @@ func (b *Backfill) complete(ctx context.Context, driver engine.Driver, allowed a
 	if table.ReadsTarget && b.options.NewestFirst {
 		return &sqlgen.InputError{Path: b.job.Path, Cause: "the query reads its own table, so slices must go oldest first", Remedy: "Leave out --newest-first."}
 	}
-	b.plan.TableExists, b.plan.Strategy = table.Exists, table.Strategy
+	b.plan.TableExists, b.plan.Unread, b.plan.Strategy = table.Exists, table.Unread, table.Strategy
 	for i, s := range table.Slices {
 		start, end := s.Bounds()
 		b.plan.Slices = append(b.plan.Slices, SliceState{Name: s.String(), Start: start, End: end, Status: Pending, RowsBefore: table.RowsBefore[i]})
@@ -130,7 +138,10 @@ func (b *Backfill) complete(ctx context.Context, driver engine.Driver, allowed a
 	start, end := sqlgen.Step{Slices: table.Slices}.Bounds()
 	b.work = engine.Work{
 		Run:         engine.RunRef{Fingerprint: b.plan.Fingerprint, Start: start, End: end},
-		Concurrency: b.options.Concurrency, KeepGoing: b.options.KeepGoing, Serial: table.ReadsTarget,
+		Concurrency: cmp.Or(b.options.Concurrency, DefaultConcurrency), KeepGoing: b.options.KeepGoing, Serial: table.ReadsTarget,
+	}
+	if table.Conflicts && b.options.Concurrency == 0 {
+		b.work.Concurrency = 1
 	}
 	blocked, err := b.resume(ctx, driver)
 	if err != nil {
@@ -159,5 +170,8 @@ func (b *Backfill) complete(ctx context.Context, driver engine.Driver, allowed a
 	b.plan.Warnings = warnings
 	b.plan.Hazards = allowed.judge(slices.Concat(hazards, table.Hazards, timeHazards(b.job, pending, time.Now())), pending)
 	b.plan.Refusals = append(refusalsOf(b.plan.Hazards), slices.Concat(table.Refusals, blocked)...)
-	return nil
+	if target, isRemote := b.target.(remote.Target); isRemote {
+		b.plan.Submission, err = target.Preview(b.work)
+	}
+	return err
 }

@@ -33,11 +33,16 @@ func (b *Backfill) resume(ctx context.Context, driver engine.Driver) (refusals [
 	if err != nil {
 		return nil, err
 	}
+	if b.plan.Resumes = b.target.Describe().Live; b.plan.Resumes != "" {
+		markWritten(b.plan.Slices, writtenBy(history, b.plan.Resumes), Skipped)
+		return nil, nil
+	}
 	previous, written := unfinishedInJournals(runs)
 	if history.Kept {
 		previous, written = unfinishedInTable(history, b.work.Run)
-	} else {
-		// The journal is all there is to go by, so it must at least agree with the table's counts.
+	}
+	if (!history.Kept || history.Apart) && !b.plan.Unread {
+		// A journal is all there is to go by, so it must at least agree with the table's counts.
 		for _, s := range b.plan.Slices {
 			if after := written[s.Start].RowsAfter; after != nil && *after != s.RowsBefore {
 				delete(written, s.Start)
@@ -102,7 +107,7 @@ func writtenBy(history engine.History, id string) map[string]SliceState {
 	for _, stamp := range history.Stamps {
 		for _, s := range stamp.Slices {
 			if stamp.ID == id {
-				written[s.Start] = SliceState{RowsBefore: s.RowsBefore, RowsAfter: &s.RowsAfter, WrittenAt: stamp.Time}
+				written[s.Start] = SliceState{RowsBefore: s.RowsBefore, RowsAfter: counted(s.RowsAfter), WrittenAt: stamp.Time}
 			} else {
 				delete(written, s.Start)
 			}

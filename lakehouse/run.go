@@ -12,13 +12,14 @@ import (
 
 	"github.com/lakefill/lakefill/lakehouse/internal/engine"
 	"github.com/lakefill/lakefill/lakehouse/internal/journal"
+	"github.com/lakefill/lakefill/lakehouse/internal/remote"
 )
 
 // Run does the backfill, once. It calls onSlice, which may be nil, as each slice's status changes.
 //
 // A slice that fails or is refused is no error: look at the Run's Status. If the context is
 // cancelled, both the Run and the context's error are returned, and preparing the same backfill
-// again resumes it. A plan with refusals gives a [*RefusalError].
+// again resumes it. With NoWait, the Run's Status is RunRunning. A plan with refusals gives a [*RefusalError].
 func (b *Backfill) Run(ctx context.Context, onSlice func(SliceState)) (*Run, error) {
 	if len(b.plan.Refusals) > 0 {
 		return nil, &RefusalError{Reasons: b.plan.Refusals}
@@ -39,10 +40,31 @@ func (b *Backfill) Run(ctx context.Context, onSlice func(SliceState)) (*Run, err
 	}
 	run := runOf(journal.Run{Attempt: attempt, Started: started})
 
-	// A run that cannot keep its journal stops, since it could not be resumed on every engine.
+	goOn, err := b.submit(ctx, attempt, &run)
+	var journalErr error
+	if goOn {
+		err, journalErr = b.execute(ctx, &run, log, onSlice)
+	}
+	switch {
+	case !goOn && err == nil, errors.Is(err, remote.ErrOutOfSight):
+		run.Status = RunRunning
+	case run.isComplete():
+		run.Status = RunDone
+	case ctx.Err() != nil:
+		run.Status, err = RunInterrupted, ctx.Err()
+	default:
+		run.Status = RunFailed
+	}
+	if journalErr = errors.Join(journalErr, log.End(string(run.Status))); journalErr != nil {
+		err = errors.Join(err, fmt.Errorf("writing the journal: %w", journalErr))
+	}
+	return &run, err
+}
+
+// execute stops a run that cannot keep its journal, since that could not be resumed on every engine.
+func (b *Backfill) execute(ctx context.Context, run *Run, log *journal.Writer, onSlice func(SliceState)) (err, journalErr error) {
 	running, stop := context.WithCancel(ctx)
 	defer stop()
-	var journalErr error
 	positions := map[string]int{}
 	for i, s := range run.Slices {
 		positions[s.Start] = i
@@ -69,17 +91,7 @@ func (b *Backfill) Run(ctx context.Context, onSlice func(SliceState)) (*Run, err
 			}
 		}
 	})
-
-	run.Status = RunFailed
-	if run.isComplete() {
-		run.Status = RunDone
-	} else if ctx.Err() != nil {
-		run.Status, err = RunInterrupted, ctx.Err()
-	}
-	if journalErr = errors.Join(journalErr, log.End(string(run.Status))); journalErr != nil {
-		err = errors.Join(err, fmt.Errorf("writing the journal: %w", journalErr))
-	}
-	return &run, err
+	return err, journalErr
 }
 
 func (b *Backfill) attempt() journal.Attempt {
@@ -96,10 +108,34 @@ func (b *Backfill) attempt() journal.Attempt {
 func (s SliceState) after(outcome engine.Outcome) SliceState {
 	s.Status, s.Message, s.Uncertain = outcome.Status, outcome.Message, outcome.Uncertain
 	if outcome.Status != Failed {
-		s.RowsAfter = &outcome.Rows
+		s.RowsAfter = counted(outcome.Rows)
 	}
 	if outcome.Status == Done {
 		s.WrittenAt = time.Now().UTC().Truncate(time.Millisecond)
 	}
 	return s
+}
+
+func counted(rows int64) *int64 {
+	if rows == engine.Uncounted {
+		return nil
+	}
+	return &rows
+}
+
+// submit hands the work to an engine that runs it by itself, and reports whether it is then to be executed or followed.
+func (b *Backfill) submit(ctx context.Context, attempt journal.Attempt, run *Run) (goOn bool, err error) {
+	target, isRemote := b.target.(remote.Target)
+	if !isRemote {
+		return true, nil
+	}
+	notice := b.options.Notice
+	if notice == nil {
+		notice = func(string) {}
+	}
+	if run.URL, err = target.Submit(ctx, attempt, b.work, notice); err != nil {
+		return false, err
+	}
+	notice(fmt.Sprintf("Run %s: %s", run.ID, run.URL))
+	return !b.options.NoWait || ctx.Err() != nil, nil
 }

@@ -1,7 +1,7 @@
 package sqlgen
 
 import (
-	_ "embed"
+	"embed"
 	"fmt"
 	"regexp"
 	"slices"
@@ -14,12 +14,12 @@ type cell struct{ id, source string }
 
 func (c cell) isText() bool { return c.id == "description" }
 
-//go:embed cells.tmpl
-var cellSources string
+//go:embed *.tmpl
+var templateFiles embed.FS
 
 var cellTemplates = template.Must(template.New("").Funcs(template.FuncMap{
 	"py": pythonString, "pyList": pythonList, "md": markdownCode, "join": strings.Join,
-}).Parse(cellSources))
+}).ParseFS(templateFiles, "*.tmpl"))
 
 // cellsOf writes one loop over the steps, so that a long range makes no more code than a short one.
 func cellsOf(s *Script) []cell {
@@ -33,10 +33,7 @@ func cellsOf(s *Script) []cell {
 	for _, setting := range g.form.settings {
 		settings = append(settings, pythonString(setting.key)+": "+pythonString(setting.value))
 	}
-	var all []Slice
-	for _, step := range s.Steps {
-		all = append(all, step.Slices...)
-	}
+	all := s.slices()
 	steps, countsDays := loop.python()
 	data := map[string]any{
 		"Job": g.job, "Target": g.Target, "Format": g.Format, "Notice": s.Notice, "Table": g.table(),
@@ -48,13 +45,17 @@ func cellsOf(s *Script) []cell {
 	}
 	var cells []cell
 	for _, id := range []string{"description", "setup", "parameters", "write", "steps", "checks", "backfill", "summary"} {
-		var source strings.Builder
-		if err := cellTemplates.ExecuteTemplate(&source, id, data); err != nil {
-			panic(err) // the templates are constant
-		}
-		cells = append(cells, cell{id, strings.TrimSpace(source.String())})
+		cells = append(cells, cell{id, fill(id, data)})
 	}
 	return cells
+}
+
+func fill(name string, data any) string {
+	var out strings.Builder
+	if err := cellTemplates.ExecuteTemplate(&out, name, data); err != nil {
+		panic(err) // the templates are constant
+	}
+	return strings.TrimSpace(out.String())
 }
 
 var (

@@ -14,9 +14,15 @@ const (
 	PySpark            Format = "pyspark" // a script of DataFrame writes, which match columns by name
 	Notebook           Format = "ipynb"
 	DatabricksNotebook Format = "databricks-notebook" // in Databricks' source format
+	// Pipeline is a table of a declarative pipeline, in dynamic overwrite mode. Databricks does not promise that it keeps other dates.
+	Pipeline Format = "pipeline"
+	// PipelineFlow is a table with a REPLACE WHERE flow, the form that Databricks supports.
+	PipelineFlow Format = "pipeline-flow"
 )
 
-var renderers = map[Format]func(*Script) string{SQL: asSQL, PySpark: asPySpark, Notebook: asNotebook, DatabricksNotebook: asDatabricksNotebook}
+var renderers = map[Format]func(*Script) string{
+	SQL: asSQL, PySpark: asPySpark, Notebook: asNotebook, DatabricksNotebook: asDatabricksNotebook, Pipeline: asPipeline, PipelineFlow: asPipelineFlow,
+}
 
 // Formats lists the names of all formats.
 func Formats() []string { return sortedNames(renderers) }

@@ -103,7 +103,11 @@ func Generate(job *Job, all []Slice, options Options) (*Script, error) {
 	if g.key, err = job.Key(); err != nil {
 		return nil, err
 	}
-	script := &Script{Notice: form.notice(g), Positional: form.positional && len(job.Columns) == 0 && g.Format != PySpark, generator: g}
+	if err := g.checkPipeline(); err != nil {
+		return nil, err
+	}
+	byName := slices.Contains([]Format{PySpark, Pipeline, PipelineFlow}, g.Format)
+	script := &Script{Notice: form.notice(g), Positional: form.positional && len(job.Columns) == 0 && !byName, generator: g}
 	if script.Positional {
 		script.Notice = append(script.Notice, "Columns match by position: the query must list them in the table's order.")
 	}
@@ -130,6 +134,13 @@ func takesWriteOptions(sparkVersion string) (bool, error) {
 		return false, &InputError{Cause: fmt.Sprintf("--spark-version: there are no statements for Spark %q", sparkVersion), Remedy: "Give Spark's own version, 3.5 or later."}
 	}
 	return major >= 4, nil
+}
+
+func (s *Script) slices() (all []Slice) {
+	for _, step := range s.Steps {
+		all = append(all, step.Slices...)
+	}
+	return all
 }
 
 // Bounds spells the start of the step's first slice and the end of its last.

@@ -70,14 +70,14 @@ func (l *loop) add(name string, valueOf func(batch []Slice) string) string {
 
 // python defines STEPS: by counting days if the steps differ only in those, or else with a line each.
 func (l *loop) python() (code string, countsDays bool) {
-	var out strings.Builder
 	if patterns := l.dayPatterns(); patterns != nil {
-		fmt.Fprintf(&out, "DAYS = [date.fromisoformat(%q) + timedelta(days=n) for n in range(%d)]\nSTEPS = [\n    {\n", l.steps[0], len(l.steps)+1)
-		for i, f := range l.fields {
-			fmt.Fprintf(&out, "        %q: f%s,\n", f.name, pythonString(formatString(patterns[i])))
-		}
-		return out.String() + "    }\n    for day, next_day in zip(DAYS, DAYS[1:])\n]", true
+		return fmt.Sprintf("DAYS = [date.fromisoformat(%q) + timedelta(days=n) for n in range(%d)]\n%s", l.steps[0], len(l.steps)+1, l.stepsOfDays(patterns)), true
 	}
+	return l.listed(), false
+}
+
+func (l *loop) listed() string {
+	var out strings.Builder
 	for i := range l.steps {
 		pairs := make([]string, len(l.fields))
 		for j, f := range l.fields {
@@ -85,7 +85,16 @@ func (l *loop) python() (code string, countsDays bool) {
 		}
 		out.WriteString("    {" + strings.Join(pairs, ", ") + "},\n")
 	}
-	return "STEPS = [\n" + out.String() + "]", false
+	return "STEPS = [\n" + out.String() + "]"
+}
+
+// stepsOfDays defines STEPS from a list DAYS, which ends with the day after the last.
+func (l *loop) stepsOfDays(patterns []string) string {
+	var out strings.Builder
+	for i, f := range l.fields {
+		fmt.Fprintf(&out, "        %q: f%s,\n", f.name, pythonString(formatString(patterns[i])))
+	}
+	return "STEPS = [\n    {\n" + out.String() + "    }\n    for day, next_day in zip(DAYS, DAYS[1:])\n]"
 }
 
 // dayPatterns gives each field's value with placeholders for its dates, or nil unless that is the same for every step.

@@ -9,14 +9,13 @@ import (
 	"github.com/lakefill/lakefill/lakehouse/internal/engine"
 )
 
-// deltaLog replaces by a predicate, which Delta can do on any layout: partitioned, clustered or neither.
 type deltaLog struct{ table *table }
 
 func (deltaLog) keepsStamps() bool { return true }
 
 func (l deltaLog) commits(ctx context.Context, atLeast int) (commits []commit, err error) {
 	const version, timestamp, operation, userMetadata = 0, 1, 4, 13 // DESCRIBE cannot be a subquery
-	sql := "DESCRIBE HISTORY " + l.table.sql
+	sql := "DESCRIBE HISTORY " + l.table.SQL
 	if atLeast > 0 {
 		sql += fmt.Sprint(" LIMIT ", atLeast)
 	}
@@ -30,12 +29,7 @@ func (l deltaLog) commits(ctx context.Context, atLeast int) (commits []commit, e
 	return commits, err
 }
 
-func (l deltaLog) assess(_ *versioned, d *engine.Description) {
-	d.Strategy = "REPLACE WHERE on Delta"
-	if l.table.property("Table Properties", "delta.appendOnly") == "true" {
-		d.Refusals = append(d.Refusals, "the table has delta.appendOnly=true, so Delta lets no row be replaced.\n  Unset that property for the backfill.")
-	}
-}
+func (l deltaLog) assess(_ *versioned, d *engine.Description) { l.table.AssessDelta(d) }
 
 func (l deltaLog) replace(ctx context.Context, v *versioned, w write) error {
 	err := l.table.session.Set(ctx, map[string]string{

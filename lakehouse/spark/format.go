@@ -2,10 +2,9 @@ package spark
 
 import (
 	"context"
-	"fmt"
-	"slices"
 
 	"github.com/lakefill/lakefill/lakehouse/internal/engine"
+	"github.com/lakefill/lakefill/lakehouse/internal/sparksql"
 	"github.com/lakefill/lakefill/sqlgen"
 )
 
@@ -14,7 +13,7 @@ type format interface {
 	// assess sets the strategy, hazards and refusals. It is given the slices, and asks Spark nothing.
 	assess(description *engine.Description)
 	// begin notes the table's present state, and counts the slices' rows.
-	begin(ctx context.Context, all []sqlgen.Slice) ([]tally, error)
+	begin(ctx context.Context, all []sqlgen.Slice) ([]sparksql.Tally, error)
 	// changed lists the slices that are not as they were at begin.
 	changed(ctx context.Context, some []sqlgen.Slice) ([]bool, error)
 	replace(ctx context.Context, w write) error
@@ -25,25 +24,19 @@ type format interface {
 // write is one commit's worth of checked rows.
 type write struct {
 	slices  []sqlgen.Slice
-	tallies []tally
+	tallies []sparksql.Tally
 	rows    string // a query with the table's columns, in order
 	staged  bool   // rows only reads staging tables
 	stamp   string
 }
 
-var fileProviders = []string{"parquet", "orc", "hive", "avro", "json", "csv"}
-
-func formatOf(ctx context.Context, job *sqlgen.Job, tbl *table, s *slicer, version string) (format, error) {
+func formatOf(ctx context.Context, job *sqlgen.Job, tbl *table, s *sparksql.Slicer, version string) (format, error) {
 	hasOptions := version >= "4" // INSERT ... WITH (options)
 	if log := logOf(ctx, tbl); log != nil {
 		return &versioned{table: tbl, slicer: s, log: log, hasOptions: hasOptions, ours: map[string]bool{}}, nil
 	}
-	if slices.Contains(fileProviders, tbl.provider) {
+	if tbl.IsFiles() {
 		return newFiles(tbl, s, hasOptions), nil
 	}
-	kind := "a " + tbl.provider + " table"
-	if tbl.provider == "" {
-		kind = "a view, or a table of no known format"
-	}
-	return nil, job.KeyError("table", fmt.Sprintf("%s is %s, and lakefill knows no safe way to replace part of one", job.TableName(), kind), "Name a Parquet, ORC, Hive, Delta or Iceberg table.")
+	return nil, tbl.Unsupported(job, "Name a Parquet, ORC, Hive, Delta or Iceberg table.")
 }

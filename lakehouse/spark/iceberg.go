@@ -9,8 +9,7 @@ import (
 	"time"
 
 	"github.com/lakefill/lakefill/lakehouse/internal/engine"
-	"github.com/lakefill/lakefill/lakehouse/spark/internal/columns"
-	"github.com/lakefill/lakefill/lakehouse/spark/internal/connect"
+	"github.com/lakefill/lakefill/lakehouse/internal/sparksql"
 	"github.com/lakefill/lakefill/sqlgen"
 	"github.com/lakefill/lakefill/sqlgen/token"
 )
@@ -24,7 +23,7 @@ type icebergLog struct {
 
 func newIcebergLog(ctx context.Context, tbl *table) *icebergLog {
 	// The setting that carries a stamp came with Iceberg 1.11. A runtime too old to answer lacks it too.
-	rows, _ := tbl.session.Rows(ctx, "SELECT "+token.Spark.QuoteName(tbl.fullName[0], "system", "iceberg_version")+"()")
+	rows, _ := tbl.session.Rows(ctx, "SELECT "+token.Spark.QuoteName(tbl.FullName[0], "system", "iceberg_version")+"()")
 	var major, minor int
 	if len(rows) == 1 {
 		_, _ = fmt.Sscanf(rows[0].Text(0), "%d.%d", &major, &minor)
@@ -38,11 +37,11 @@ func (l *icebergLog) commits(ctx context.Context, _ int) (commits []commit, err 
 	if err := l.table.refresh(ctx); err != nil {
 		return nil, err
 	}
-	name := token.Spark.QuoteName(l.table.fullName...)
+	name := token.Spark.QuoteName(l.table.FullName...)
 	rows, err := l.table.session.Rows(ctx, fmt.Sprintf(`
 		SELECT CAST(snapshot_id AS STRING), parent_id, committed_at, try_element_at(summary, '%s') FROM %s.snapshots
 		UNION ALL SELECT 'main', snapshot_id, NULL, NULL FROM %[2]s.refs WHERE name = 'main'`, engine.StampProperty, name))
-	byID := map[string]connect.Row{}
+	byID := map[string]sparksql.Row{}
 	for _, row := range rows {
 		byID[row.Text(0)] = row
 	}
@@ -57,9 +56,9 @@ func (l *icebergLog) commits(ctx context.Context, _ int) (commits []commit, err 
 
 func (l *icebergLog) assess(v *versioned, d *engine.Description) {
 	d.Strategy = "REPLACE WHERE on Iceberg"
-	l.merges = slices.ContainsFunc(v.slicer.columns, func(key connect.Field) bool {
-		return !slices.ContainsFunc(l.table.partitions, func(field partitionField) bool {
-			return field.column == key.Name && cutsAtEveryEdge(field.transform, key.Type, d.Slices)
+	l.merges = slices.ContainsFunc(v.slicer.Columns, func(key sparksql.Field) bool {
+		return !slices.ContainsFunc(l.table.Partitions, func(field sparksql.PartitionField) bool {
+			return field.Column == key.Name && cutsAtEveryEdge(field.Transform, key.Type, d.Slices)
 		})
 	})
 	if l.merges {
@@ -68,7 +67,7 @@ func (l *icebergLog) assess(v *versioned, d *engine.Description) {
 }
 
 // cutsAtEveryEdge reports whether each slice is made of whole partitions. Iceberg cuts instants in UTC.
-func cutsAtEveryEdge(transform string, column connect.Type, all []sqlgen.Slice) bool {
+func cutsAtEveryEdge(transform string, column sparksql.Type, all []sqlgen.Slice) bool {
 	isCut := func(edge time.Time) bool {
 		year, month, day := edge.Date()
 		return transform == "" || edge.Equal(map[string]time.Time{
@@ -77,7 +76,7 @@ func cutsAtEveryEdge(transform string, column connect.Type, all []sqlgen.Slice) 
 	}
 	return !slices.ContainsFunc(all, func(s sqlgen.Slice) bool {
 		start, end := s.Wall()
-		if columns.KeyType(column) == sqlgen.InstantColumn {
+		if sparksql.KeyType(column) == sqlgen.InstantColumn {
 			start, end = s.Start.UTC(), s.End.UTC()
 		}
 		return !isCut(start) || !isCut(end)
@@ -97,12 +96,12 @@ func (l *icebergLog) replace(ctx context.Context, v *versioned, w write) error {
 			options = fmt.Sprintf(" WITH (`isolation-level`='serializable', `validate-from-snapshot-id`='%s')", v.checked)
 		}
 		// Files from before the partition spec evolved may span slices. Iceberg then commits nothing.
-		if err := session.Exec(ctx, v.replaceWhere(w, options)); !connect.Mentions(err, fileSpansEdge) {
+		if err := session.Exec(ctx, v.replaceWhere(w, options)); !sparksql.Mentions(err, fileSpansEdge) {
 			return err
 		}
 		l.merges = true
 	}
-	return session.Exec(ctx, l.merge(v.slicer.predicate(w.slices), w.rows))
+	return session.Exec(ctx, l.merge(v.slicer.Predicate(w.slices), w.rows))
 }
 
 // merge deletes the old rows by joining them to markers, which lets Iceberg rewrite only the files
@@ -110,13 +109,13 @@ func (l *icebergLog) replace(ctx context.Context, v *versioned, w write) error {
 // markers, and new rows get many that match nothing, so that the join is spread over the cluster.
 func (l *icebergLog) merge(predicate, rows string) string {
 	const markers = 1024
-	names, aliases := connect.Names(l.table.columns), numbered(len(l.table.columns))
-	simple := slices.DeleteFunc(slices.Clone(l.table.columns), func(f connect.Field) bool { return !columns.IsSimple(f.Type) })
-	marker := fmt.Sprintf("pmod(xxhash64(%s), %d)", quoteNames(connect.Names(simple)), markers)
+	names, aliases := sparksql.Names(l.table.Columns), sparksql.Numbered(len(l.table.Columns))
+	simple := slices.DeleteFunc(slices.Clone(l.table.Columns), func(f sparksql.Field) bool { return !sparksql.IsSimple(f.Type) })
+	marker := fmt.Sprintf("pmod(xxhash64(%s), %d)", sparksql.QuoteNames(sparksql.Names(simple)), markers)
 	return fmt.Sprintf(`MERGE INTO %s USING (
 		SELECT * FROM (SELECT -1 - %s, * FROM (%s) UNION ALL SELECT id%s FROM range(%d)) AS lakefill_new(lakefill_marker, %s)
 		) AS lakefill_source ON lakefill_marker = %[2]s AND %[7]s
 		WHEN MATCHED THEN DELETE
 		WHEN NOT MATCHED AND lakefill_marker < 0 THEN INSERT (%s) VALUES (%[6]s)`,
-		l.table.sql, marker, rows, strings.Repeat(", NULL", len(names)), markers, quoteNames(aliases), predicate, quoteNames(names))
+		l.table.SQL, marker, rows, strings.Repeat(", NULL", len(names)), markers, sparksql.QuoteNames(aliases), predicate, sparksql.QuoteNames(names))
 }

@@ -12,6 +12,7 @@ import (
 
 	"github.com/lakefill/lakefill/lakehouse/internal/engine"
 	"github.com/lakefill/lakefill/lakehouse/internal/pipeline"
+	"github.com/lakefill/lakefill/lakehouse/internal/sparksql"
 	"github.com/lakefill/lakefill/lakehouse/spark/internal/connect"
 )
 
@@ -33,7 +34,7 @@ func (t *target) Publish(ctx context.Context, staged []stagedSlice, stamp engine
 			return struct{}{}, backoff.Permanent(err)
 		}
 		err := t.format.replace(ctx, w)
-		if err != nil && !connect.Mentions(err, lostRace) {
+		if err != nil && !sparksql.Mentions(err, lostRace) {
 			err = backoff.Permanent(t.lookAfter(context.WithoutCancel(ctx), w, err))
 		}
 		return struct{}{}, err
@@ -50,10 +51,10 @@ func (t *target) checkUntouched(ctx context.Context, w write, staged []stagedSli
 	if err != nil {
 		return err
 	}
-	now, err := t.table.presentColumns(ctx)
+	now, err := t.session.Columns(ctx, "SELECT * FROM "+t.table.SQL)
 	if err != nil {
 		return err
-	} else if connect.Declare(now) != connect.Declare(t.table.columns) {
+	} else if sparksql.Declare(now) != sparksql.Declare(t.table.Columns) {
 		return errors.New("the table's columns changed during the run, and nothing more was written\n  Check the job against them, and run again")
 	}
 	for i, s := range staged {

@@ -4,7 +4,6 @@ package spark
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"maps"
 	"slices"
 	"strings"
@@ -12,15 +11,13 @@ import (
 
 	"github.com/lakefill/lakefill/lakehouse"
 	"github.com/lakefill/lakefill/lakehouse/internal/engine"
+	"github.com/lakefill/lakefill/lakehouse/internal/sparksql"
 	"github.com/lakefill/lakefill/lakehouse/spark/internal/connect"
-	"github.com/lakefill/lakefill/sqlgen"
 	"github.com/lakefill/lakefill/sqlgen/token"
 )
 
 // reconnectPatience is how long a dropped connection is tried again.
 const reconnectPatience = 45 * time.Second
-
-var stagingFormats = []string{"delta", "iceberg", "parquet"}
 
 // Config says how to reach a Spark Connect server.
 type Config struct {
@@ -32,16 +29,11 @@ type Config struct {
 
 // Open checks the configuration. It connects on first use.
 func Open(name string, config Config) (*lakehouse.Connection, error) {
-	d := &driver{conf: maps.Clone(config.Conf), stagingFormat: strings.ToLower(cmp.Or(config.StagingFormat, "parquet"))}
-	if !slices.Contains(stagingFormats, d.stagingFormat) {
-		return nil, &sqlgen.InputError{Cause: fmt.Sprintf("unknown staging_format %q", config.StagingFormat), Remedy: sqlgen.Suggest(config.StagingFormat, stagingFormats)}
+	staging, err := sparksql.ParseStaging(config.Staging, cmp.Or(config.StagingFormat, "parquet"))
+	if err != nil {
+		return nil, err
 	}
-	if config.Staging != "" {
-		if d.staging = parseName(config.Staging); d.staging == nil {
-			return nil, &sqlgen.InputError{Cause: "staging is not the name of a schema", Remedy: "Write it as schema or catalog.schema, with backticks around a part that needs them."}
-		}
-	}
-	var err error
+	d := &driver{conf: maps.Clone(config.Conf), staging: staging}
 	if d.client, err = connect.Dial(config.Remote, reconnectPatience); err != nil {
 		return nil, err
 	}
@@ -49,10 +41,9 @@ func Open(name string, config Config) (*lakehouse.Connection, error) {
 }
 
 type driver struct {
-	client        *connect.Client
-	conf          map[string]string
-	staging       []string
-	stagingFormat string
+	client  *connect.Client
+	conf    map[string]string
+	staging sparksql.Staging
 }
 
 func (*driver) Dialect() token.Dialect { return token.Spark }
@@ -98,37 +89,3 @@ func (d *driver) History(ctx context.Context, name []string) (history engine.His
 	slices.Reverse(history.Stamps)
 	return history, err
 }
-
-// parseName splits a qualified name, or returns nil if the text is none.
-func parseName(text string) (parts []string) {
-	tokens := token.Scan(text, token.Spark)
-	for i, t := range tokens {
-		if i%2 == 0 && t.IsName() {
-			parts = append(parts, t.Value())
-		} else if i%2 == 0 || !t.Is(".") || i == len(tokens)-1 {
-			return nil
-		}
-	}
-	return parts
-}
-
-// quoteNames lists names for SQL.
-func quoteNames(names []string) string {
-	quoted := make([]string, len(names))
-	for i, name := range names {
-		quoted[i] = token.Spark.QuoteName(name)
-	}
-	return strings.Join(quoted, ", ")
-}
-
-// numbered gives this many names that no table's column has.
-func numbered(count int) []string {
-	names := make([]string, count)
-	for i := range names {
-		names[i] = fmt.Sprint("lakefill_c", i)
-	}
-	return names
-}
-
-// subquery keeps the text on its own lines, and keeps it from being anything but a read.
-func subquery(sql string) string { return "SELECT * FROM (" + sql + "\n)" }

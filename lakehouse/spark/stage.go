@@ -10,9 +10,9 @@ import (
 
 	"github.com/lakefill/lakefill/lakehouse/internal/engine"
 	"github.com/lakefill/lakefill/lakehouse/internal/pipeline"
+	"github.com/lakefill/lakefill/lakehouse/internal/sparksql"
 	"github.com/lakefill/lakefill/lakehouse/spark/internal/connect"
 	"github.com/lakefill/lakefill/sqlgen"
-	"github.com/lakefill/lakefill/sqlgen/token"
 )
 
 // result is the rows of one run of the query.
@@ -26,7 +26,7 @@ type result struct {
 // part is one slice of a result.
 type part struct {
 	result *result
-	tally  tally
+	tally  sparksql.Tally
 }
 
 type stagedSlice = pipeline.Staged[part]
@@ -34,12 +34,7 @@ type stagedSlice = pipeline.Staged[part]
 // Stage computes a batch into a staging table, and checks it there. Without staging it only checks the query's rows.
 func (t *target) Stage(ctx context.Context, batch []engine.Task) ([]stagedSlice, error) {
 	r := &result{slices: engine.SlicesOf(batch), unpublished: len(batch)}
-	// Numbered columns keep odd names out of the metastore. The query starts on line 1, for its errors.
-	list := numbered(len(t.fitted))
-	for i, name := range list {
-		list[i] = t.fitted[i] + " AS " + name
-	}
-	query := fmt.Sprintf("SELECT %s FROM (%s\n)", strings.Join(list, ", "), t.Query.Bind(r.slices...))
+	query := sparksql.FittedQuery(t.fitted, t.Query.Bind(r.slices...))
 	r.relation = "(" + query + ")"
 	if !t.NoStaging {
 		var err error
@@ -48,9 +43,9 @@ func (t *target) Stage(ctx context.Context, batch []engine.Task) ([]stagedSlice,
 		}
 		r.relation = r.table
 	}
-	r.relation += " AS lakefill_rows(" + quoteNames(connect.Names(t.table.columns)) + ")"
+	r.relation += " AS lakefill_rows(" + sparksql.QuoteNames(sparksql.Names(t.table.Columns)) + ")"
 
-	tallies, stray, err := t.slicer.tallyResult(ctx, r.relation, r.slices)
+	tallies, stray, err := t.slicer.TallyResult(ctx, r.relation, r.slices)
 	if err != nil {
 		return nil, t.explain(err)
 	} else if stray != "" {
@@ -58,7 +53,7 @@ func (t *target) Stage(ctx context.Context, batch []engine.Task) ([]stagedSlice,
 	}
 	staged := make([]stagedSlice, len(batch))
 	for i, task := range batch {
-		staged[i] = stagedSlice{Task: task, Rows: tallies[i].rows, Result: part{r, tallies[i]}}
+		staged[i] = stagedSlice{Task: task, Rows: tallies[i].Rows, Result: part{r, tallies[i]}}
 	}
 	return staged, nil
 }
@@ -66,11 +61,11 @@ func (t *target) Stage(ctx context.Context, batch []engine.Task) ([]stagedSlice,
 var lossyCast = regexp.MustCompile(`a cast would be lossy: `)
 
 func (t *target) explain(err error) error {
-	cause, fromSpark := errors.AsType[*connect.Error](err)
+	cause, fromSpark := errors.AsType[*sparksql.Error](err)
 	switch {
 	case !fromSpark || errors.Is(err, connect.ErrLost):
 		return err
-	case connect.Mentions(err, lossyCast):
+	case sparksql.Mentions(err, lossyCast):
 		return errors.New(cause.Message + "\n  Cast, round or fill it in the query")
 	case cause.Line > 0:
 		return fmt.Errorf("%s:%d: %w", t.Job.Path, t.Query.Line()+cause.Line-1, err)
@@ -92,27 +87,15 @@ func (t *target) writeOf(staged []stagedSlice, stamp engine.Stamp) write {
 	}
 	queries := make([]string, len(results))
 	for i, r := range results {
-		queries[i] = "SELECT " + t.guardedColumns(r) + " FROM " + r.relation
+		list := "*"
+		if r.table == "" { // the rows are computed again
+			list = t.slicer.GuardedColumns(sparksql.Names(t.table.Columns), r.slices, "on its second run, the query returned a stray row: ")
+		}
+		queries[i] = "SELECT " + list + " FROM " + r.relation
 		if len(chosen[r]) < len(r.slices) {
-			queries[i] += " WHERE " + t.slicer.predicate(chosen[r])
+			queries[i] += " WHERE " + t.slicer.Predicate(chosen[r])
 		}
 	}
 	w.rows = strings.Join(queries, "\nUNION ALL ")
 	return w
-}
-
-// guardedColumns checks rows for strays again if they are computed again. The guard is in the
-// projection, because Spark would push a filter below the query's joins.
-func (t *target) guardedColumns(r *result) string {
-	if r.table != "" {
-		return "*"
-	}
-	list := connect.Names(t.table.columns)
-	for i, name := range list {
-		if list[i] = token.Spark.QuoteName(name); name == t.slicer.columns[0].Name {
-			list[i] = fmt.Sprintf("CASE WHEN %s THEN %s ELSE raise_error(concat('on its second run, the query returned a stray row: ', %s)) END AS %[2]s",
-				t.slicer.predicate(r.slices), list[i], t.slicer.keyText())
-		}
-	}
-	return strings.Join(list, ", ")
 }

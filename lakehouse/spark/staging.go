@@ -12,6 +12,7 @@ import (
 
 	"github.com/google/uuid"
 
+	"github.com/lakefill/lakefill/lakehouse/internal/sparksql"
 	"github.com/lakefill/lakefill/lakehouse/spark/internal/connect"
 	"github.com/lakefill/lakefill/sqlgen"
 	"github.com/lakefill/lakefill/sqlgen/token"
@@ -29,7 +30,7 @@ func (h handle) String() string {
 }
 
 func (h handle) prefix() string {
-	return "lakefill_staging_" + strings.ReplaceAll(h.Session, "-", "")[:12] + "_"
+	return sparksql.StagingPrefix + strings.ReplaceAll(h.Session, "-", "")[:12] + "_"
 }
 
 // staging makes a table for each batch. Concurrent writes to one file table would share a temporary folder.
@@ -52,13 +53,13 @@ func (s *staging) create(ctx context.Context, query string) (name string, err er
 func (s *staging) drop(ctx context.Context, name string) error {
 	// Without PURGE, Iceberg keeps the files. Some catalogs do not know it.
 	err := s.session.Exec(ctx, "DROP TABLE IF EXISTS "+name+" PURGE")
-	if _, rejected := errors.AsType[*connect.Error](err); rejected {
+	if _, rejected := errors.AsType[*sparksql.Error](err); rejected {
 		return s.session.Exec(ctx, "DROP TABLE IF EXISTS "+name)
 	}
 	return err
 }
 
-func (s *staging) list(ctx context.Context) ([]connect.Row, error) {
+func (s *staging) list(ctx context.Context) ([]sparksql.Row, error) {
 	in := ""
 	if len(s.handle.Schema) > 0 {
 		in = " IN " + token.Spark.QuoteName(s.handle.Schema...)
@@ -68,7 +69,7 @@ func (s *staging) list(ctx context.Context) ([]connect.Row, error) {
 
 func (s *staging) checkSchema(ctx context.Context) error {
 	_, err := s.list(ctx)
-	if cause, rejected := errors.AsType[*connect.Error](err); rejected {
+	if cause, rejected := errors.AsType[*sparksql.Error](err); rejected {
 		return &sqlgen.InputError{Cause: "the connection's staging schema cannot be used: " + cause.Message, Remedy: "Create it, or correct staging in lakefill.yaml."}
 	}
 	return err
@@ -76,7 +77,7 @@ func (s *staging) checkSchema(ctx context.Context) error {
 
 func (s *staging) dropAll(ctx context.Context) error {
 	rows, err := s.list(ctx)
-	if connect.Mentions(err, noSuchTable) {
+	if sparksql.Mentions(err, sparksql.NoSuchTable) {
 		return nil
 	}
 	for _, row := range rows {

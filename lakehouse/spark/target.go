@@ -4,13 +4,10 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"regexp"
-	"slices"
-	"strings"
 
 	"github.com/lakefill/lakefill/lakehouse/internal/engine"
 	"github.com/lakefill/lakefill/lakehouse/internal/pipeline"
-	"github.com/lakefill/lakefill/lakehouse/spark/internal/columns"
+	"github.com/lakefill/lakefill/lakehouse/internal/sparksql"
 	"github.com/lakefill/lakefill/lakehouse/spark/internal/connect"
 	"github.com/lakefill/lakefill/sqlgen"
 )
@@ -26,7 +23,7 @@ type target struct {
 	version string
 
 	table       *table
-	slicer      *slicer
+	slicer      *sparksql.Slicer
 	format      format
 	fitted      []string // the table's columns, computed from the query's
 	staging     *staging
@@ -46,7 +43,7 @@ func (d *driver) Open(ctx context.Context, request engine.Request) (engine.Targe
 	return t, nil
 }
 
-func (t *target) inJob(err error) error { return inFile(err, t.Job.Path, t.Query.Line()) }
+func (t *target) inJob(err error) error { return sparksql.InFile(err, t.Job.Path, t.Query.Line()) }
 
 func (t *target) open(ctx context.Context) (err error) {
 	if t.version, err = t.session.Version(ctx); err != nil {
@@ -59,7 +56,7 @@ func (t *target) open(ctx context.Context) (err error) {
 	if t.table == nil && !t.Create {
 		return t.Job.KeyError("table", fmt.Sprintf("no table %s on %s", t.Job.TableName(), t.driver.client.Location()), "Check its name, or pass --create to create it from the query.")
 	}
-	sample := subquery(t.Query.Bind(t.Slices[0]))
+	sample := sparksql.Subquery(t.Query.Bind(t.Slices[0]))
 	returned, err := t.session.Columns(ctx, sample)
 	if err != nil {
 		return t.inJob(err)
@@ -72,7 +69,7 @@ func (t *target) open(ctx context.Context) (err error) {
 	if err := t.chooseFormat(ctx); err != nil {
 		return err
 	}
-	if t.fitted, err = columns.Fit(returned, t.table.columns); err != nil {
+	if t.fitted, err = sparksql.Fit(returned, t.table.Columns); err != nil {
 		return t.inJob(err)
 	}
 	if err := t.chooseStaging(ctx); err != nil {
@@ -82,62 +79,37 @@ func (t *target) open(ctx context.Context) (err error) {
 	if !t.description.Exists {
 		return nil
 	}
-	if t.description.ReadsTarget, err = t.isReadBy(ctx, sample); err != nil {
+	if t.description.ReadsTarget, err = t.table.IsReadBy(ctx, t.session, sample); err != nil {
 		return t.inJob(err)
 	}
 	tallies, err := t.format.begin(ctx, t.description.Slices)
 	for i, before := range tallies {
-		t.description.RowsBefore[i] = before.rows
+		t.description.RowsBefore[i] = before.Rows
 	}
 	return err
 }
 
-func (t *target) findKey(all []connect.Field) (*slicer, error) {
-	key, positions, err := engine.FindKey(t.Job, connect.Names(all), func(i int) (fmt.Stringer, sqlgen.ColumnType) {
-		return all[i].Type, columns.KeyType(all[i].Type)
-	})
-	s := &slicer{session: t.session, key: key}
-	for _, i := range positions {
-		s.columns = append(s.columns, all[i])
-	}
-	return s, err
-}
-
 func (t *target) chooseFormat(ctx context.Context) (err error) {
-	if t.slicer, err = t.findKey(t.table.columns); err != nil {
+	if t.slicer, err = sparksql.NewSlicer(t.session, t.Job, t.table.Columns); err != nil {
 		return err
 	}
 	if t.format, err = formatOf(ctx, t.Job, t.table, t.slicer, t.version); err != nil {
 		return err
 	}
-	t.description.Slices = t.slicer.key.Align(t.Slices)
+	t.description.Slices = t.slicer.Key.Align(t.Slices)
 	t.format.assess(&t.description)
 	return nil
 }
 
 func (t *target) chooseStaging(ctx context.Context) error {
-	schema := t.driver.staging
-	if last := len(t.Job.Table) - 1; schema == nil && !strings.Contains(t.Job.Table[last], "/") { // a table named by its path has none
-		schema = t.Job.Table[:last]
-	}
-	t.staging = &staging{session: t.session, format: t.driver.stagingFormat, handle: handle{Session: t.session.ID, Schema: schema}}
+	t.staging = &staging{session: t.session, format: t.driver.staging.Format, handle: handle{Session: t.session.ID, Schema: t.driver.staging.SchemaFor(t.Job.Table)}}
 	t.description.Handle = t.staging.handle.String()
 	if t.NoStaging {
-		t.description.Hazards = append(t.description.Hazards, engine.Hazard{
-			Name: "unstaged", Message: "the query runs twice, to be counted and to be written, so the rows that are published may not be those that were checked.",
-		})
-	} else if t.driver.staging != nil {
+		t.description.Hazards = append(t.description.Hazards, engine.Unstaged)
+	} else if t.driver.staging.Schema != nil {
 		return t.staging.checkSchema(ctx)
 	}
 	return nil
-}
-
-// isReadBy looks in the query's analysed plan, where views have given way to their tables.
-func (t *target) isReadBy(ctx context.Context, query string) (bool, error) {
-	rows, err := t.session.Rows(ctx, "EXPLAIN EXTENDED "+query)
-	name := t.table.fullName[max(0, len(t.table.fullName)-2):]
-	pattern := regexp.MustCompile("(?i)\\b" + regexp.QuoteMeta(strings.Join(name, ".")) + `(\W|$)`)
-	return slices.ContainsFunc(rows, func(row connect.Row) bool { return pattern.MatchString(strings.ReplaceAll(row.Text(0), "`", "")) }), err
 }
 
 func (t *target) Describe() engine.Description { return t.description }

@@ -3,12 +3,11 @@ package spark
 import (
 	"context"
 	"fmt"
-	"maps"
 	"slices"
 	"time"
 
 	"github.com/lakefill/lakefill/lakehouse/internal/engine"
-	"github.com/lakefill/lakefill/lakehouse/spark/internal/connect"
+	"github.com/lakefill/lakefill/lakehouse/internal/sparksql"
 	"github.com/lakefill/lakefill/sqlgen"
 )
 
@@ -30,7 +29,7 @@ type commit struct {
 
 // logOf returns nil for a format without commits.
 func logOf(ctx context.Context, tbl *table) commitLog {
-	switch tbl.provider {
+	switch tbl.Provider {
 	case "delta":
 		return deltaLog{tbl}
 	case "iceberg":
@@ -42,7 +41,7 @@ func logOf(ctx context.Context, tbl *table) commitLog {
 // versioned replaces slices of a Delta or Iceberg table.
 type versioned struct {
 	table      *table
-	slicer     *slicer
+	slicer     *sparksql.Slicer
 	log        commitLog
 	hasOptions bool
 
@@ -54,7 +53,7 @@ type versioned struct {
 func (v *versioned) assess(d *engine.Description) { v.log.assess(v, d) }
 
 // begin reads the version before the rows, so that a write between the two counts as another writer's.
-func (v *versioned) begin(ctx context.Context, all []sqlgen.Slice) ([]tally, error) {
+func (v *versioned) begin(ctx context.Context, all []sqlgen.Slice) ([]sparksql.Tally, error) {
 	commits, err := v.log.commits(ctx, 1)
 	if err != nil {
 		return nil, err
@@ -62,7 +61,7 @@ func (v *versioned) begin(ctx context.Context, all []sqlgen.Slice) ([]tally, err
 	if len(commits) > 0 {
 		v.base = commits[0].version
 	}
-	return v.slicer.tallyTable(ctx, v.table.sql, all, countOnly)
+	return v.slicer.TallyTable(ctx, v.table.SQL, all, sparksql.CountOnly)
 }
 
 func (v *versioned) changed(ctx context.Context, some []sqlgen.Slice) ([]bool, error) {
@@ -70,38 +69,15 @@ func (v *versioned) changed(ctx context.Context, some []sqlgen.Slice) ([]bool, e
 	if err != nil {
 		return nil, err
 	}
-	changed := make([]bool, len(some))
 	if v.checked = ""; len(commits) > 0 {
 		v.checked = commits[0].version
 	}
 	others := slices.DeleteFunc(commits, func(c commit) bool { return v.ours[c.stamp] })
 	if len(others) == 0 && v.base == "" || len(others) > 0 && others[0].version == v.base {
-		return changed, nil
+		return make([]bool, len(some)), nil
 	}
 
-	// The rows are compared, not the files: a compaction, or a write to a neighbour, rewrites those too.
-	then, names := make([]tally, len(some)), connect.Names(v.table.columns)
-	if v.base != "" {
-		past := v.table.sql + " VERSION AS OF " + v.base
-		old, err := v.table.session.Columns(ctx, "SELECT * FROM "+past)
-		if err == nil {
-			names = slices.DeleteFunc(names, func(name string) bool { return !slices.Contains(connect.Names(old), name) })
-			then, err = v.slicer.tallyTable(ctx, past, some, checksum(names))
-		}
-		if err != nil {
-			return nil, fmt.Errorf("reading the table as it was when the run began, to look for other writers: %w", err)
-		}
-	}
-	now, err := v.slicer.tallyTable(ctx, v.table.sql, some, checksum(names))
-	for i := range now {
-		changed[i] = !maps.Equal(now[i].findings, then[i].findings)
-	}
-	return changed, err
-}
-
-// checksum hashes rows as text, because Spark cannot hash a map.
-func checksum(columns []string) probe {
-	return probe{"CAST(xxhash64(CAST(struct(" + quoteNames(columns) + ") AS STRING)) AS DECIMAL(38))", "sum(lakefill_value)"}
+	return v.slicer.ChangedSince(ctx, v.table.Table, v.base, some)
 }
 
 func (v *versioned) replace(ctx context.Context, w write) error {
@@ -111,7 +87,7 @@ func (v *versioned) replace(ctx context.Context, w write) error {
 
 // replaceWhere ignores the overwrite mode, and matches columns by position.
 func (v *versioned) replaceWhere(w write, options string) string {
-	return fmt.Sprintf("INSERT INTO %s%s REPLACE WHERE %s %s", v.table.sql, options, v.slicer.predicate(w.slices), w.rows)
+	return fmt.Sprintf("INSERT INTO %s%s REPLACE WHERE %s %s", v.table.SQL, options, v.slicer.Predicate(w.slices), w.rows)
 }
 
 func (v *versioned) landed(ctx context.Context, w write) (bool, error) {

@@ -12,84 +12,67 @@ import (
 	"github.com/lakefill/lakefill/cmd/internal/config"
 	"github.com/lakefill/lakefill/lakehouse"
 	"github.com/lakefill/lakefill/lakehouse/iceberg"
-	"github.com/lakefill/lakefill/lakehouse/spark"
 	"github.com/lakefill/lakefill/sqlgen"
 )
 
 const defaultLake = "lake"
 
-// connectionType opens one kind of connection from its keys. Dir is the folder of lakefill.yaml.
-type connectionType struct {
-	keys []string
-	open func(name string, keys map[string]config.Section, dir string) (*lakehouse.Connection, error)
+// choice is the connection that a command will use. With no type, it is the embedded lake.
+type choice struct {
+	name, typeName, dir string
+	section             config.Section
+	keys                map[string]config.Section
 }
 
-var connectionTypes = map[string]connectionType{
-	"iceberg": {[]string{"type", "catalog"}, func(name string, keys map[string]config.Section, dir string) (*lakehouse.Connection, error) {
-		properties, err := keys["catalog"].Properties()
-		if err != nil {
-			return nil, err
-		}
-		return iceberg.Open(name, properties, dir)
-	}},
-	"spark": {[]string{"type", "remote", "staging", "staging_format", "conf"}, func(name string, keys map[string]config.Section, _ string) (*lakehouse.Connection, error) {
-		remote, remoteErr := keys["remote"].Text()
-		staging, stagingErr := keys["staging"].Text()
-		format, formatErr := keys["staging_format"].Text()
-		conf, confErr := keys["conf"].Settings()
-		if err := cmp.Or(remoteErr, stagingErr, formatErr, confErr); err != nil {
-			return nil, err
-		}
-		return spark.Open(name, spark.Config{Remote: remote, Staging: staging, StagingFormat: format, Conf: conf})
-	}},
-}
-
-// connect opens the connection that the flags, the job or the file's default choose. It falls back
-// to the embedded lake only if nothing names any other, so a typo cannot send a backfill there.
-func (g *globals) connect(dir, fromJob string) (*lakehouse.Connection, error) {
+// choose finds the connection that the flags, the job or the file's default name. It falls back to
+// the embedded lake only if nothing names any other, so a typo cannot send a backfill there.
+func (g *globals) choose(dir, fromJob string) (c choice, err error) {
 	file, err := config.Load(cmp.Or(g.config, config.Find(dir)))
 	if err != nil {
-		return nil, err
+		return c, err
 	}
-	name := cmp.Or(g.connection, fromJob, file.Default)
+	c.name, c.dir = cmp.Or(g.connection, fromJob, file.Default), filepath.Dir(file.Path)
 	switch {
-	case name == "" && len(file.Names()) == 0:
-		return iceberg.OpenLake(cmp.Or(g.lake, defaultLake))
-	case name == "":
-		return nil, &sqlgen.InputError{
+	case c.name == "" && len(file.Names()) == 0:
+		return c, nil
+	case c.name == "":
+		return c, &sqlgen.InputError{
 			Path: file.Path, Cause: "it names connections, and none is chosen",
 			Remedy: "Pass --connection, set connection in the job, or set default here. There is: " + strings.Join(file.Names(), ", ") + ".",
 		}
 	}
-	section, err := file.Connection(name)
-	if err != nil {
-		return nil, err
+	if c.section, err = file.Connection(c.name); err != nil {
+		return c, err
 	}
 	if g.lake != "" && g.connection == "" {
-		return nil, section.Error(fmt.Sprintf("--lake asks for the embedded lake, and this backfill is set to go to %s", name), "Leave out --lake, or add that lake here and pass --connection.")
+		return c, c.section.Error(fmt.Sprintf("--lake asks for the embedded lake, and this backfill is set to go to %s", c.name), "Leave out --lake, or add that lake here and pass --connection.")
 	}
-	return open(name, section, filepath.Dir(file.Path))
+	if c.keys, err = c.section.Keys(); err != nil {
+		return c, err
+	}
+	typeName, err := c.keys["type"].Text()
+	if err != nil {
+		return c, err
+	}
+	c.typeName = strings.ToLower(cmp.Or(typeName, "iceberg"))
+	kind, known := connectionTypes[c.typeName]
+	if !known {
+		return c, c.keys["type"].Error(fmt.Sprintf("this version of lakefill has no connection type %q", typeName), sqlgen.Suggest(typeName, slices.Sorted(maps.Keys(connectionTypes))))
+	}
+	_, err = c.section.Keys(kind.keys...)
+	return c, err
 }
 
-func open(name string, section config.Section, dir string) (*lakehouse.Connection, error) {
-	keys, err := section.Keys()
+func (g *globals) connect(dir, fromJob string) (*lakehouse.Connection, error) {
+	c, err := g.choose(dir, fromJob)
 	if err != nil {
 		return nil, err
+	} else if c.typeName == "" {
+		return iceberg.OpenLake(cmp.Or(g.lake, defaultLake))
 	}
-	typeName, err := keys["type"].Text()
-	if err != nil {
-		return nil, err
-	}
-	kind, known := connectionTypes[strings.ToLower(cmp.Or(typeName, "iceberg"))]
-	if !known {
-		return nil, keys["type"].Error(fmt.Sprintf("this version of lakefill has no connection type %q", typeName), sqlgen.Suggest(typeName, slices.Sorted(maps.Keys(connectionTypes))))
-	}
-	if _, err := section.Keys(kind.keys...); err != nil {
-		return nil, err
-	}
-	conn, err := kind.open(name, keys, dir)
+	conn, err := connectionTypes[c.typeName].open(c.name, c.keys, c.dir)
 	if bad, ok := errors.AsType[*sqlgen.InputError](err); ok && bad.Path == "" {
-		return nil, section.Error("connection "+name+": "+bad.Cause, bad.Remedy)
+		return nil, c.section.Error("connection "+c.name+": "+bad.Cause, bad.Remedy)
 	}
 	return conn, err
 }

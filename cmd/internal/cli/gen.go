@@ -11,16 +11,18 @@ import (
 
 	"github.com/lakefill/lakefill/cmd/internal/frame"
 	"github.com/lakefill/lakefill/lakehouse"
+	"github.com/lakefill/lakefill/lakehouse/databricks"
 	"github.com/lakefill/lakefill/sqlgen"
 )
 
-func genCommand() *cobra.Command {
+func genCommand(g *globals) *cobra.Command {
 	command := &cobra.Command{
 		Use:   "gen JOB --from DATE --to DATE --target TARGET",
 		Short: "Write a backfill's statements, script or notebook, with no connection",
 		Example: `  lakefill gen orders.sql --from 2025-03-01 --to 2025-03-31 --target delta
   lakefill gen orders.sql --from 2025-03-01 --to 2025-03-31 --target spark --out statements/
   lakefill gen orders.sql --from 2025-03-01 --to 2025-03-31 --target delta --format ipynb > march.ipynb
+  lakefill gen orders.sql --from 2025-03-01 --to 2025-03-31 --target databricks --format bundle --out bundle/
   lakefill gen select.sql --table sales.orders --partition order_date \
       --from 2025-03-01 --to 2025-03-31 --target spark --format json`,
 	}
@@ -28,27 +30,25 @@ func genCommand() *cobra.Command {
 	flags.addTo(command)
 	target := frame.Choice(command, "target", "", "the engine and table format", sqlgen.Targets()...)
 	cobra.CheckErr(command.MarkFlagRequired("target"))
-	format := frame.Choice(command, "format", "sql", "output", append(sqlgen.Formats(), "json")...)
+	format := frame.Choice(command, "format", "sql", "output", append(sqlgen.Formats(), "json", "bundle")...)
 	sparkVersion := command.Flags().String("spark-version", "4.0", "the oldest Spark `version` that will run it, from 3.5")
 	out := command.Flags().String("out", "", "write into this `folder`; as SQL, one file a slice")
+	var order lakehouse.Options // for a bundle
+	addOrderFlags(command, &order)
 
 	command.RunE = func(command *cobra.Command, args []string) error {
 		job, err := flags.load(args[0])
 		if err != nil {
 			return err
 		}
-		options := lakehouse.GenerateOptions{From: flags.from, To: flags.to, Allow: flags.allow, Target: sqlgen.Target(*target), SparkVersion: *sparkVersion}
-		if *format != "json" {
-			options.Format = sqlgen.Format(*format)
+		var files []outputFile
+		if *format == "bundle" {
+			order.From, order.To, order.Allow, order.StateDir = flags.from, flags.to, flags.allow, g.state
+			files, err = bundleFiles(command, g, job, *target, order, *out != "")
+		} else {
+			options := lakehouse.GenerateOptions{From: flags.from, To: flags.to, Allow: flags.allow, Target: sqlgen.Target(*target), SparkVersion: *sparkVersion}
+			files, err = scriptFiles(command, job, options, *format, *out != "")
 		}
-		script, warnings, err := lakehouse.Generate(job, options)
-		for _, warning := range warnings {
-			command.PrintErrln(warning)
-		}
-		if err != nil {
-			return err
-		}
-		files, err := scriptFiles(script, *format, *out != "")
 		if err != nil {
 			return err
 		}
@@ -70,7 +70,41 @@ type outputFile struct {
 	content []byte
 }
 
-func scriptFiles(script *sqlgen.Script, format string, split bool) ([]outputFile, error) {
+func bundleFiles(command *cobra.Command, g *globals, job *sqlgen.Job, target string, options lakehouse.Options, inFolder bool) (files []outputFile, err error) {
+	if target != string(sqlgen.Databricks) {
+		return nil, &sqlgen.InputError{Cause: "a bundle is for Databricks", Remedy: "Pass --target databricks."}
+	}
+	// A connection only lends its compute, and gen needs none.
+	var settings databricks.Config
+	chosen, err := g.choose(filepath.Dir(job.Path), job.Connection)
+	if err == nil && chosen.typeName == "databricks" {
+		settings, err = databricksConfig(chosen.keys)
+	}
+	if err != nil && chosen.name != "" {
+		return nil, err
+	}
+	contents, err := databricks.Bundle(command.Context(), job, settings, options)
+	if err == nil && !inFolder {
+		command.PrintErrln("This is the bundle's YAML alone. Pass --out DIR to get its SQL files too.")
+		return []outputFile{{content: []byte(contents[databricks.BundleFile])}}, nil
+	}
+	for name, content := range contents {
+		files = append(files, outputFile{name, []byte(content)})
+	}
+	return files, err
+}
+
+func scriptFiles(command *cobra.Command, job *sqlgen.Job, options lakehouse.GenerateOptions, format string, split bool) ([]outputFile, error) {
+	if format != "json" {
+		options.Format = sqlgen.Format(format)
+	}
+	script, warnings, err := lakehouse.Generate(job, options)
+	for _, warning := range warnings {
+		command.PrintErrln(warning)
+	}
+	if err != nil {
+		return nil, err
+	}
 	if format == "json" {
 		type step struct {
 			Start      string   `json:"start"`
@@ -103,11 +137,12 @@ func scriptFiles(script *sqlgen.Script, format string, split bool) ([]outputFile
 }
 
 func writeFiles(dir string, files []outputFile) error {
-	if err := os.MkdirAll(dir, 0o755); err != nil {
-		return err
-	}
 	for _, file := range files {
-		if err := os.WriteFile(filepath.Join(dir, file.name), file.content, 0o644); err != nil {
+		path := filepath.Join(dir, file.name)
+		if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
+			return err
+		}
+		if err := os.WriteFile(path, file.content, 0o644); err != nil {
 			return err
 		}
 	}

@@ -22,13 +22,18 @@ func (f *jobFlags) addTo(command *cobra.Command) {
 	flags := command.Flags()
 	flags.StringVar(&f.from, "from", "", "the first slice: a `date` such as 2025-03-01, 2025-03-01T05 or 2025-03")
 	flags.StringVar(&f.to, "to", "", "the last slice's `date`; it is included")
-	flags.StringVar(&f.table, "table", "", "the table's `name`, in place of the header's")
-	flags.StringVar(&f.partition, "partition", "", "the partition `column`, in place of the header's")
+	f.addTableFlags(command)
 	flags.StringArrayVar(&f.vars, "var", nil, "`name=value` for the marker :name; may be repeated")
 	flags.StringSliceVar(&f.allow, "allow", nil, "accept a `hazard`: NAME, or NAME=DATE[..DATE] for some slices; may be repeated")
 	frame.Complete(command, "allow", lakehouse.HazardNames())
 	cobra.CheckErr(command.MarkFlagRequired("from"))
 	cobra.CheckErr(command.MarkFlagRequired("to"))
+}
+
+func (f *jobFlags) addTableFlags(command *cobra.Command) {
+	flags := command.Flags()
+	flags.StringVar(&f.table, "table", "", "the table's `name`, in place of the header's")
+	flags.StringVar(&f.partition, "partition", "", "the partition `column`, in place of the header's")
 }
 
 func (f *jobFlags) load(path string) (*sqlgen.Job, error) {

@@ -25,6 +25,7 @@ func runCommand(g *globals) *cobra.Command {
 After a failure, Ctrl-C or a crash, the same command resumes where it stopped.`,
 		Example: `  lakefill run orders.sql --from 2025-03-01 --to 2025-03-31
   lakefill run orders.sql --from 2025-03-01 --to 2025-03-31 --yes --format json
+  lakefill run orders.sql --from 2025-03-01 --to 2025-03-31 --connection prod --yes --no-wait
   lakefill run orders.sql --from 2025-03-01 --to 2025-03-31 --allow empty-slice=2025-03-09`,
 	}
 	var flags backfillFlags
@@ -48,7 +49,7 @@ func run(command *cobra.Command, flags *backfillFlags, backfill *lakehouse.Backf
 			Status string  `json:"status"`
 			lakehouse.Plan
 		}{Status: "refused", Plan: plan}
-		return errors.Join(show(command, *flags.format, unstarted, ""), &lakehouse.RefusalError{Reasons: plan.Refusals})
+		return errors.Join(show(command, *flags.format, unstarted, "", render.PlanMarkdown(plan)), &lakehouse.RefusalError{Reasons: plan.Refusals})
 	}
 	if !flags.yes {
 		if err := confirm(command); err != nil {
@@ -64,11 +65,11 @@ func run(command *cobra.Command, flags *backfillFlags, backfill *lakehouse.Backf
 		return err
 	}
 	summary := render.Summary(*result, time.Since(started))
-	if *flags.format == "json" {
+	if *flags.format != "text" {
 		command.PrintErr(frame.Printable(summary))
 	}
-	err = cmp.Or(err, show(command, *flags.format, result, summary))
-	if err == nil && result.Status != lakehouse.RunDone {
+	err = cmp.Or(err, show(command, *flags.format, result, summary, render.RunMarkdown(*result)))
+	if err == nil && result.Status != lakehouse.RunDone && result.Status != lakehouse.RunRunning {
 		return frame.ErrReported
 	}
 	return err

@@ -13,45 +13,144 @@ import (
 	"github.com/lakefill/lakefill/sqlgen"
 )
 
+func completeRuns(g *globals) cobra.CompletionFunc {
+	return func(*cobra.Command, []string, string) ([]string, cobra.ShellCompDirective) {
+		runs, _ := lakehouse.Runs(g.state)
+		var ids []string
+		for _, run := range runs {
+			ids = append(ids, cobra.CompletionWithDesc(run.ID, run.Table))
+		}
+		return ids, cobra.ShellCompDirectiveNoFileComp
+	}
+}
+
 func statusCommand(g *globals) *cobra.Command {
 	command := &cobra.Command{
-		Use:     "status [RUN]",
-		Short:   "List the runs, or show one slice by slice",
-		Example: "  lakefill status\n  lakefill status 20250401-091500-k3tq7a --format json",
-		Args:    cobra.MaximumNArgs(1),
-		ValidArgsFunction: func(*cobra.Command, []string, string) ([]string, cobra.ShellCompDirective) {
-			runs, _ := lakehouse.Runs(g.state)
-			var ids []string
-			for _, run := range runs {
-				ids = append(ids, cobra.CompletionWithDesc(run.ID, run.Table))
-			}
-			return ids, cobra.ShellCompDirectiveNoFileComp
-		},
+		Use:   "status [RUN]",
+		Short: "List the runs, or show one slice by slice",
+		Long: `List the runs, or show one slice by slice.
+
+A run on Databricks is found from any machine, and if it has failed or was cancelled, the exit status is 1.`,
+		Example:           "  lakefill status\n  lakefill status 20250401-091500-k3tq7a --format json\n  lakefill status 20250401-091500-k3tq7a --connection prod --wait",
+		Args:              cobra.MaximumNArgs(1),
+		ValidArgsFunction: completeRuns(g),
 	}
-	format := frame.Choice(command, "format", "text", "output", "text", "json")
+	format := frame.Choice(command, "format", "text", "output", reportFormats...)
+	wait := command.Flags().Bool("wait", false, "on Databricks, first wait for the run to end")
 	command.RunE = func(command *cobra.Command, args []string) error {
-		runs, err := lakehouse.Runs(g.state)
+		if len(args) == 0 {
+			runs, err := g.allRuns(command)
+			if err != nil {
+				return err
+			}
+			return show(command, *format, map[string]any{"runs": runs}, render.Runs(runs, g.state), render.RunsMarkdown(runs))
+		}
+		local, conn, err := g.findRun(args[0])
+		if conn != nil {
+			defer conn.Close()
+		}
+		if conn != nil && lakehouse.Submits(conn) {
+			run, err := lakehouse.SubmittedRun(command.Context(), conn, args[0], *wait)
+			// A run that stopped before it was submitted is only in the local journal.
+			if _, unknown := errors.AsType[*sqlgen.InputError](err); !unknown || local == nil {
+				return showSubmitted(command, *format, run, err)
+			}
+		} else if local == nil {
+			return err
+		} else if conn != nil && local.Status != lakehouse.RunDone {
+			err = local.Confirm(command.Context(), conn)
+		}
+		if err != nil && local.Status != lakehouse.RunDone {
+			command.PrintErrln("warning: this is the journal alone, and the table may be ahead of it:", err)
+		}
+		return show(command, *format, local, render.Run(*local), render.RunMarkdown(*local))
+	}
+	return command
+}
+
+func showSubmitted(command *cobra.Command, format string, run *lakehouse.Run, err error) error {
+	if err != nil {
+		return err
+	}
+	if err := show(command, format, run, render.Run(*run), render.RunMarkdown(*run)); err != nil || run.Status == lakehouse.RunDone || run.Status == lakehouse.RunRunning {
+		return err
+	}
+	return frame.ErrReported
+}
+
+func cancelCommand(g *globals) *cobra.Command {
+	command := &cobra.Command{
+		Use:               "cancel RUN",
+		Short:             "Stop a run on Databricks, and wait for it to end",
+		Long:              "Stop a run on Databricks, and wait for it to end. Slices that are done stay so, and run resumes from there.",
+		Example:           "  lakefill cancel 20250401-091500-k3tq7a --connection prod",
+		Args:              cobra.ExactArgs(1),
+		ValidArgsFunction: completeRuns(g),
+	}
+	format := frame.Choice(command, "format", "text", "output", reportFormats...)
+	command.RunE = func(command *cobra.Command, args []string) error {
+		_, conn, err := g.findRun(args[0])
 		if err != nil {
 			return err
 		}
-		if len(args) == 0 {
-			return show(command, *format, map[string]any{"runs": runs}, render.Runs(runs, g.state))
+		defer conn.Close()
+		run, err := lakehouse.Cancel(command.Context(), conn, args[0])
+		if err != nil {
+			return err
 		}
-		i := slices.IndexFunc(runs, func(run lakehouse.Run) bool { return run.ID == args[0] })
-		if i < 0 {
-			return &sqlgen.InputError{Cause: fmt.Sprintf("no run %q in %s", args[0], g.state), Remedy: "List the runs with lakefill status, or pass the --state that the run had."}
-		}
-		run := runs[i]
-		if run.Status != lakehouse.RunDone {
-			conn, err := g.reconnect(run)
-			if err == nil {
-				err = errors.Join(run.Confirm(command.Context(), conn), conn.Close())
-			}
-			if err != nil {
-				command.PrintErrln("warning: this is the journal alone, and the table may be ahead of it:", err)
-			}
-		}
-		return show(command, *format, run, render.Run(run))
+		return show(command, *format, run, render.Run(*run), render.RunMarkdown(*run))
 	}
 	return command
+}
+
+// findRun gives a run's local journal, if there is one, and the connection to ask about it.
+func (g *globals) findRun(id string) (*lakehouse.Run, *lakehouse.Connection, error) {
+	runs, err := lakehouse.Runs(g.state)
+	if err != nil {
+		return nil, nil, err
+	}
+	if i := slices.IndexFunc(runs, func(run lakehouse.Run) bool { return run.ID == id }); i >= 0 {
+		conn, err := g.reconnect(runs[i])
+		return &runs[i], conn, err
+	}
+	conn, err := g.connectIfSubmits()
+	if conn == nil && err == nil {
+		err = &sqlgen.InputError{Cause: fmt.Sprintf("no run %q in %s", id, g.state), Remedy: "List the runs with lakefill status, or pass the --state or --connection that the run had."}
+	}
+	return nil, conn, err
+}
+
+// connectIfSubmits returns nil unless a connection is chosen that keeps journals of its own.
+func (g *globals) connectIfSubmits() (*lakehouse.Connection, error) {
+	chosen, err := g.choose(".", "")
+	if err != nil && g.connection != "" {
+		return nil, err
+	} else if err != nil || chosen.typeName != "databricks" {
+		return nil, nil //nolint:nilerr // the local journals need no connection
+	}
+	return g.connect(".", "")
+}
+
+// allRuns gives the local runs, and in their place or beside them those that the connection knows.
+func (g *globals) allRuns(command *cobra.Command) ([]lakehouse.Run, error) {
+	runs, err := lakehouse.Runs(g.state)
+	if err != nil {
+		return nil, err
+	}
+	var submitted []lakehouse.Run
+	conn, err := g.connectIfSubmits()
+	if conn != nil {
+		defer conn.Close()
+		submitted, err = lakehouse.SubmittedRuns(command.Context(), conn)
+	}
+	if err != nil && g.connection != "" {
+		return nil, err
+	} else if err != nil {
+		command.PrintErrln("warning: these are the local journals alone:", frame.Printable(err.Error()))
+	}
+	for _, run := range submitted {
+		runs = append(slices.DeleteFunc(runs, func(local lakehouse.Run) bool { return local.ID == run.ID }), run)
+	}
+	slices.SortStableFunc(runs, func(a, b lakehouse.Run) int { return a.Started.Compare(b.Started) })
+	return runs, nil
 }

@@ -98,3 +98,45 @@ func textsOf(entries map[string]Section, err error) (map[string]string, error) {
 	}
 	return properties, err
 }
+
+// Flag gives true or false.
+func (s Section) Flag() (bool, error) {
+	text, err := s.Text()
+	value, known := map[string]bool{"": false, "false": false, "no": false, "true": true, "yes": true}[strings.ToLower(text)]
+	if err == nil && !known {
+		err = s.Error("expected true or false", "Write one of the two.")
+	}
+	return value, err
+}
+
+// Tree gives nested keys as plain values, with ${NAME} read in each string.
+func (s Section) Tree() (map[string]any, error) {
+	entries, err := s.entries()
+	tree := map[string]any{}
+	for key, entry := range entries {
+		if tree[key], err = entry.plain(); err != nil {
+			return nil, err
+		}
+	}
+	return tree, err
+}
+
+func (s Section) plain() (value any, err error) {
+	switch {
+	case s.node.Kind == yaml.MappingNode:
+		return s.Tree()
+	case s.node.Kind == yaml.SequenceNode:
+		list := make([]any, len(s.node.Content))
+		for i, node := range s.node.Content {
+			if list[i], err = (Section{path: s.path, line: node.Line, node: node}).plain(); err != nil {
+				return nil, err
+			}
+		}
+		return list, nil
+	case s.node.Tag == "!!str":
+		return s.Text()
+	case s.node.Decode(&value) != nil:
+		return nil, s.Error("this value cannot be read", "Put it in quotes.")
+	}
+	return value, nil
+}

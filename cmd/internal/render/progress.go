@@ -21,11 +21,12 @@ func IsTerminal(stream any) bool {
 
 // Progress follows a run: as a bar on a terminal, and elsewhere as a line for each slice.
 type Progress struct {
-	out     io.Writer
-	bar     *progressbar.ProgressBar
-	total   int64
-	settled int64
-	rows    int64
+	out      io.Writer
+	bar      *progressbar.ProgressBar
+	total    int64
+	settled  int64
+	rows     int64
+	unstaged bool // slices are done with no word of being staged
 }
 
 // NewProgress starts following the plan's pending slices.
@@ -33,7 +34,7 @@ func NewProgress(out io.Writer, plan lakehouse.Plan, quiet bool) *Progress {
 	if quiet {
 		out = io.Discard
 	}
-	p := &Progress{out: out, total: tally(plan.Slices)[lakehouse.Pending].slices}
+	p := &Progress{out: out, total: tally(plan.Slices)[lakehouse.Pending].slices, unstaged: plan.Submission != nil}
 	if IsTerminal(out) && os.Getenv("TERM") != "dumb" && p.total > 0 {
 		p.bar = progressbar.NewOptions64(p.total,
 			progressbar.OptionSetWriter(out), progressbar.OptionSetWidth(24), progressbar.OptionThrottle(100*time.Millisecond),
@@ -50,7 +51,7 @@ func (p *Progress) Update(s lakehouse.SliceState) {
 		p.rows += *s.RowsAfter
 		p.bar.Describe(fmt.Sprintf("%s  %s", s.Name, count(p.rows, "row")))
 		_ = p.bar.Add(1)
-	case p.bar != nil && s.Status != lakehouse.Done:
+	case p.bar != nil && (s.Status != lakehouse.Done || p.unstaged):
 		_ = p.bar.Add(1)
 	case p.bar == nil && s.Status != lakehouse.Staged:
 		p.settled++

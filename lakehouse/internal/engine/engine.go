@@ -33,14 +33,14 @@ type Request struct {
 	Create bool // a missing table may be created
 	// NoStaging lets a remote engine run the query twice instead of storing its result.
 	NoStaging bool
+	Restart   bool // no earlier run is to be continued
 }
 
 // Target is a table that is ready to be backfilled.
 type Target interface {
 	Describe() Description
 	// Execute does all of the work and reports each slice as its status changes. An engine that is
-	// driven step by step hands itself to pipeline.Run. One that runs on without lakefill submits the
-	// work whole, guards included, and follows it.
+	// driven step by step hands itself to pipeline.Run. For one that runs on without lakefill, see remote.Target.
 	Execute(ctx context.Context, work Work, report func([]Outcome)) error
 	Close() error
 }
@@ -56,6 +56,17 @@ type Description struct {
 	Handle     string   // by which a Settler finds this target's work; it is stored, so it holds no secret
 	// ReadsTarget means that each slice must see the one before it published.
 	ReadsTarget bool
+	// Conflicts means that writes to different slices would fail one another.
+	Conflicts bool
+	// Unread means that the connection cannot look at the table, so that its rows were not counted.
+	Unread bool
+	// Live is a submitted run of this range and fingerprint that has not ended. Executing follows it.
+	Live string
+}
+
+// Refuse adds a reason why no write to the table would be safe.
+func (d *Description) Refuse(cause, remedy string) {
+	d.Refusals = append(d.Refusals, cause+".\n  "+remedy)
 }
 
 // Hazard is a guarantee that cannot be kept.
@@ -64,6 +75,9 @@ type Hazard struct {
 	Message string
 	Slices  []sqlgen.Slice // nil if it concerns them all
 }
+
+// Unstaged is the hazard of Request.NoStaging.
+var Unstaged = Hazard{Name: "unstaged", Message: "the query runs twice, to be counted and to be written, so the rows that are published may not be those that were checked."}
 
 // Connection is an open engine. Its driver is reachable only inside lakehouse, so the contract can
 // change without breaking programs.

@@ -38,6 +38,7 @@ type StampedSlice struct {
 // History is the stamps on the commits that lead to a table's present state.
 type History struct {
 	Kept   bool    // false if the table's format cannot hold stamps
+	Apart  bool    // they are kept apart from the table, which may have been restored or replaced since
 	Stamps []Stamp // oldest first
 }
 

@@ -74,11 +74,14 @@ const (
 type Outcome struct {
 	Task    Task
 	Status  Status
-	Rows    int64 // what the query gave, unless the slice failed
+	Rows    int64 // what the query gave, unless the slice failed; or Uncounted
 	Message string
 	// Uncertain is set for a failed slice that may have been changed all the same.
 	Uncertain bool
 }
+
+// Uncounted stands for a number of rows that is not known.
+const Uncounted = -1
 
 // ErrUncertain marks the failure of a write that is not known to have left its slices alone.
 var ErrUncertain = errors.New("the slice may or may not have been replaced")

@@ -60,7 +60,8 @@ type Run struct {
 	Attempt
 	Started time.Time
 	Status  string // as the last attempt ended; empty if it did not
-	Live    bool   // a process is writing it now
+	URL     string // of a submitted run
+	Live    bool   // a process is writing it now, or its engine is still at work
 }
 
 func pathOf(stateDir, id string) string { return filepath.Join(stateDir, "runs", id+extension) }

@@ -2,41 +2,21 @@ package connect
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"regexp"
-	"strconv"
 	"strings"
 	"time"
 
 	"github.com/apache/spark-connect-go/spark/sparkerrors"
 	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/status"
+
+	"github.com/lakefill/lakefill/lakehouse/internal/sparksql"
 )
-
-// Error is an exception on the server, cut down to its cause.
-type Error struct {
-	Message string
-	Line    int // in the statement, from 1; 0 if unknown
-	chain   string
-}
-
-func (e *Error) Error() string { return e.Message }
-
-// Mentions reports whether the type or message of a server's exception, or of one of its causes, matches.
-func Mentions(err error, pattern *regexp.Regexp) bool {
-	cause, ok := errors.AsType[*Error](err)
-	return ok && pattern.MatchString(cause.chain)
-}
 
 var (
 	sessionGone  = regexp.MustCompile(`INVALID_HANDLE\.`)
 	leadingClass = regexp.MustCompile(`^\s*\[([A-Z_.]+)\]`)
-	// These say only that something else went wrong.
-	wrapper   = regexp.MustCompile(`^(Job aborted|Writing job|Exception thrown in awaitResult|Multiple failures in stage|Error while|\[TASK_WRITE_FAILED|[\w.]+Exception: )`)
-	taskIntro = regexp.MustCompile(`(?s)^Job aborted due to stage failure: .*?\(TID \d+\).*?\): ([\w.]+: )?`)
-	trailer   = regexp.MustCompile(`(?s)\s*(SQLSTATE: |\n== (SQL|DataFrame)|\n\tat |[;.]*;? line \d+ pos \d+|\(line \d+, pos|\nJVM stacktrace).*`)
-	lineShape = regexp.MustCompile(`(?:; |\(|== SQL ?\()line (\d+),? pos`)
 )
 
 // classOf gives Spark's name for an error, which Spark 3 sends only in the message.
@@ -93,26 +73,8 @@ func (s *Session) explain(ctx context.Context, err error) error {
 			}
 		}
 	}
-	explained := causeOf(messages)
-	explained.Message, explained.chain = remote.redact(explained.Message), types+"\n"+strings.Join(messages, "\n")
-	return explained
-}
-
-// causeOf takes the messages of an exception and its causes, outermost first.
-func causeOf(messages []string) *Error {
-	for len(messages) > 1 && wrapper.MatchString(messages[0]) {
-		messages = messages[1:]
+	for i, message := range messages {
+		messages[i] = remote.redact(message)
 	}
-	shorten := func(message string) string {
-		return strings.TrimSpace(trailer.ReplaceAllString(taskIntro.ReplaceAllString(message, ""), ""))
-	}
-	e := &Error{Message: strings.TrimPrefix(shorten(messages[0]), "[USER_RAISED_EXCEPTION] ")}
-	if root := shorten(messages[len(messages)-1]); len(messages) > 1 && !strings.Contains(e.Message, root) {
-		e.Message += "\nCaused by: " + root
-	}
-	e.Message = strings.ReplaceAll(e.Message, "\n", "\n  ")
-	if match := lineShape.FindStringSubmatch(messages[0]); match != nil {
-		e.Line, _ = strconv.Atoi(match[1])
-	}
-	return e
+	return sparksql.NewError(types, messages...)
 }

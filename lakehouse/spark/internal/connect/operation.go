@@ -12,25 +12,16 @@ import (
 	"github.com/apache/arrow-go/v18/arrow/array"
 	"github.com/apache/arrow-go/v18/arrow/ipc"
 	"github.com/google/uuid"
+
+	"github.com/lakefill/lakefill/lakehouse/internal/sparksql"
 )
 
 // ErrLost marks an error after which the statement may have ended either way, or may still be running.
 var ErrLost = errors.New("the connection was lost")
 
-// Row holds each value as text, or nil for NULL.
-type Row []*string
-
-// Text gives a value, or "" for NULL.
-func (r Row) Text(column int) string {
-	if r[column] == nil {
-		return ""
-	}
-	return *r[column]
-}
-
 // Rows runs a statement, and gives all of its result.
-func (s *Session) Rows(ctx context.Context, sql string) (rows []Row, err error) {
-	err = s.Each(ctx, sql, func(row Row) error {
+func (s *Session) Rows(ctx context.Context, sql string) (rows []sparksql.Row, err error) {
+	err = s.Each(ctx, sql, func(row sparksql.Row) error {
 		rows = append(rows, row)
 		return nil
 	})
@@ -42,7 +33,7 @@ func (s *Session) Exec(ctx context.Context, sql string) error { return s.Each(ct
 
 // Each runs a statement and streams its rows. Unless the error is [ErrLost], the statement has ended
 // on the server when Each returns. Cancelling ctx interrupts it there, which hanging up would not.
-func (s *Session) Each(ctx context.Context, sql string, each func(Row) error) error {
+func (s *Session) Each(ctx context.Context, sql string, each func(sparksql.Row) error) error {
 	if ctx.Err() != nil {
 		return ctx.Err()
 	}
@@ -67,7 +58,7 @@ func (s *Session) Each(ctx context.Context, sql string, each func(Row) error) er
 type operation struct {
 	session *Session
 	id, sql string
-	each    func(Row) error
+	each    func(sparksql.Row) error
 
 	started      bool // the server is known to have it
 	lastResponse string
@@ -128,7 +119,7 @@ func (op *operation) receive(ctx context.Context, reattach bool) error {
 	return err
 }
 
-func readBatch(data []byte, each func(Row) error) error {
+func readBatch(data []byte, each func(sparksql.Row) error) error {
 	reader, err := ipc.NewReader(bytes.NewReader(data))
 	if err != nil {
 		return err
@@ -137,7 +128,7 @@ func readBatch(data []byte, each func(Row) error) error {
 	for reader.Next() {
 		batch := reader.RecordBatch()
 		for i := range int(batch.NumRows()) {
-			row := make(Row, batch.NumCols())
+			row := make(sparksql.Row, batch.NumCols())
 			for j, column := range batch.Columns() {
 				row[j] = textOf(column, i)
 			}

@@ -9,6 +9,8 @@ import (
 	"time"
 
 	"github.com/google/uuid"
+
+	"github.com/lakefill/lakefill/lakehouse/internal/sparksql"
 )
 
 // Session has settings of its own on the server. It may be used concurrently.
@@ -106,10 +108,10 @@ func (s *Session) Version(ctx context.Context) (string, error) {
 }
 
 // Columns analyses a query without running it.
-func (s *Session) Columns(ctx context.Context, query string) ([]Field, error) {
-	var reply struct{ Schema struct{ Schema Type } }
+func (s *Session) Columns(ctx context.Context, query string) ([]sparksql.Field, error) {
+	var reply struct{ Schema struct{ Schema dataType } }
 	err := s.call(ctx, "AnalyzePlan", object{"schema": object{"plan": planOf(query)}}, &reply)
-	return reply.Schema.Schema.Fields, err
+	return reply.Schema.Schema.convert().Fields, err
 }
 
 func planOf(sql string) object { return object{"root": object{"sql": object{"query": sql}}} }
@@ -129,14 +131,14 @@ func (c *Client) Stop(ctx context.Context, sessionID string) error {
 	s := &Session{ID: sessionID, client: c}
 	var reply struct{ InterruptedIDs []string }
 	err := s.call(ctx, "Interrupt", object{"interruptType": "INTERRUPT_TYPE_ALL"}, &reply)
-	if Mentions(err, sessionGone) {
+	if sparksql.Mentions(err, sessionGone) {
 		return nil
 	} else if err != nil {
 		return err
 	}
 	for _, id := range reply.InterruptedIDs {
 		err := (&operation{session: s, id: id, started: true}).follow(ctx)
-		if errors.Is(err, ErrLost) && !Mentions(err, sessionGone) {
+		if errors.Is(err, ErrLost) && !sparksql.Mentions(err, sessionGone) {
 			return err
 		}
 	}

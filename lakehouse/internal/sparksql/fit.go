@@ -1,22 +1,30 @@
-// Package columns fits a query's columns to a table's, in Spark SQL.
-package columns
+package sparksql
 
 import (
 	"fmt"
 	"strings"
 
 	"github.com/lakefill/lakefill/lakehouse/internal/engine"
-	"github.com/lakefill/lakefill/lakehouse/spark/internal/connect"
 	"github.com/lakefill/lakefill/sqlgen"
 	"github.com/lakefill/lakefill/sqlgen/token"
 )
 
 // Fit gives an expression for each of the table's columns, from the query's column of that name. It
 // fails on any value that the column would not hold exactly. Errors are a [*sqlgen.InputError].
-func Fit(query, table []connect.Field) ([]string, error) { return fitFields("", "", query, table) }
+func Fit(query, table []Field) ([]string, error) { return fitFields("", "", query, table) }
 
-func fitFields(path, owner string, from, to []connect.Field) ([]string, error) {
-	order, err := engine.MatchColumns(path, connect.Names(from), connect.Names(to))
+// FittedQuery selects what Fit gave from a query. Its columns are numbered, which keeps odd names
+// out of a staging table. The query starts on line 1, for its errors.
+func FittedQuery(fitted []string, query string) string {
+	list := Numbered(len(fitted))
+	for i, name := range list {
+		list[i] = fitted[i] + " AS " + name
+	}
+	return fmt.Sprintf("SELECT %s FROM (%s\n)", strings.Join(list, ", "), query)
+}
+
+func fitFields(path, owner string, from, to []Field) ([]string, error) {
+	order, err := engine.MatchColumns(path, Names(from), Names(to))
 	if err != nil {
 		return nil, err
 	}
@@ -30,7 +38,7 @@ func fitFields(path, owner string, from, to []connect.Field) ([]string, error) {
 	return fitted, nil
 }
 
-func fit(path, value string, from, to connect.Type) (string, error) {
+func fit(path, value string, from, to Type) (string, error) {
 	element := fmt.Sprint("lakefill_", len(path)) // unlike that of any lambda around it
 	switch {
 	case from.String() == to.String() || from.Kind == "" || to.Kind == "":
@@ -67,19 +75,16 @@ var families = map[string]string{
 }
 
 // convertible leaves out casts that would change a value's meaning, such as a number to a timestamp.
-func convertible(from, to connect.Type) bool {
+func convertible(from, to Type) bool {
 	a, b := families[from.Kind], families[to.Kind]
 	return a != "" && b != "" && (a == b || a == "string" || b == "string")
 }
 
-// IsNumber reports whether a type is numeric.
-func IsNumber(t connect.Type) bool { return families[t.Kind] == "number" }
-
 // IsSimple reports whether a type is a number, time, string or the like.
-func IsSimple(t connect.Type) bool { return families[t.Kind] != "" }
+func IsSimple(t Type) bool { return families[t.Kind] != "" }
 
 // KeyType says how a column can be sliced: UnknownColumn if it cannot.
-func KeyType(t connect.Type) sqlgen.ColumnType {
+func KeyType(t Type) sqlgen.ColumnType {
 	return map[string]sqlgen.ColumnType{
 		"DATE": sqlgen.DateColumn, "TIMESTAMP_NTZ": sqlgen.WallClockColumn, "TIMESTAMP_LTZ": sqlgen.InstantColumn, "STRING": sqlgen.TextColumn,
 		"TINYINT": sqlgen.IntegerColumn, "SMALLINT": sqlgen.IntegerColumn, "INT": sqlgen.IntegerColumn, "BIGINT": sqlgen.IntegerColumn,

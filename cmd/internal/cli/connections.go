@@ -1,0 +1,63 @@
+package cli
+
+import (
+	"cmp"
+
+	"github.com/lakefill/lakefill/cmd/internal/config"
+	"github.com/lakefill/lakefill/lakehouse"
+	"github.com/lakefill/lakefill/lakehouse/databricks"
+	"github.com/lakefill/lakefill/lakehouse/iceberg"
+	"github.com/lakefill/lakefill/lakehouse/spark"
+)
+
+// connectionType opens one kind of connection from its keys. Dir is the folder of lakefill.yaml.
+type connectionType struct {
+	keys []string
+	open func(name string, keys map[string]config.Section, dir string) (*lakehouse.Connection, error)
+}
+
+var connectionTypes = map[string]connectionType{
+	"iceberg": {[]string{"type", "catalog"}, func(name string, keys map[string]config.Section, dir string) (*lakehouse.Connection, error) {
+		properties, err := keys["catalog"].Properties()
+		if err != nil {
+			return nil, err
+		}
+		return iceberg.Open(name, properties, dir)
+	}},
+	"spark": {[]string{"type", "remote", "staging", "staging_format", "conf"}, func(name string, keys map[string]config.Section, _ string) (*lakehouse.Connection, error) {
+		remote, remoteErr := keys["remote"].Text()
+		staging, stagingErr := keys["staging"].Text()
+		format, formatErr := keys["staging_format"].Text()
+		conf, confErr := keys["conf"].Settings()
+		if err := cmp.Or(remoteErr, stagingErr, formatErr, confErr); err != nil {
+			return nil, err
+		}
+		return spark.Open(name, spark.Config{Remote: remote, Staging: staging, StagingFormat: format, Conf: conf})
+	}},
+	"databricks": {
+		[]string{"type", "profile", "host", "token", "auth_type", "warehouse_id", "cluster_id", "serverless", "job_cluster", "pipeline_id", "staging", "staging_format", "state"},
+		func(name string, keys map[string]config.Section, _ string) (*lakehouse.Connection, error) {
+			c, err := databricksConfig(keys)
+			if err != nil {
+				return nil, err
+			}
+			return databricks.Open(name, c)
+		},
+	},
+}
+
+func databricksConfig(keys map[string]config.Section) (c databricks.Config, err error) {
+	for key, text := range map[string]*string{
+		"profile": &c.Profile, "host": &c.Host, "token": &c.Token, "auth_type": &c.AuthType, "warehouse_id": &c.WarehouseID, "cluster_id": &c.ClusterID,
+		"pipeline_id": &c.PipelineID, "staging": &c.Staging, "staging_format": &c.StagingFormat, "state": &c.State,
+	} {
+		if *text, err = keys[key].Text(); err != nil {
+			return c, err
+		}
+	}
+	if c.Serverless, err = keys["serverless"].Flag(); err != nil {
+		return c, err
+	}
+	c.JobCluster, err = keys["job_cluster"].Tree()
+	return c, err
+}

@@ -1,0 +1,89 @@
+package render
+
+import (
+	"fmt"
+	"regexp"
+	"strings"
+
+	"github.com/lakefill/lakefill/lakehouse"
+)
+
+// markup matches what could start emphasis, a link, HTML, a mention, a formula or a new cell.
+var markup = regexp.MustCompile("[\\\\`*_\\[\\]<>&|~$@#!]|://")
+
+// plain keeps a user's text as text, on one line.
+func plain(text string) string {
+	text = markup.ReplaceAllStringFunc(text, func(m string) string { return fmt.Sprintf("&#%d;%s", m[0], m[1:]) })
+	return strings.ReplaceAll(strings.TrimSpace(text), "\n", "<br>")
+}
+
+// markdownTable leaves out the middle of a long list, as a job summary has a limit on its size.
+func markdownTable[T any](heading []string, items []T, cells func(T) []string) string {
+	lines := []string{"", "| " + strings.Join(heading, " | ") + " |", strings.Repeat("|---", len(heading)) + "|"}
+	for _, row := range abridged(len(heading), items, cells) {
+		for i := range row {
+			row[i] = plain(row[i])
+		}
+		lines = append(lines, "| "+strings.Join(row, " | ")+" |")
+	}
+	return strings.Join(lines, "\n") + "\n"
+}
+
+// PlanMarkdown describes a plan for a job summary.
+func PlanMarkdown(plan lakehouse.Plan) string {
+	var out strings.Builder
+	item := func(label, text string) { fmt.Fprintf(&out, "- **%s:** %s\n", label, plain(text)) }
+	fmt.Fprintf(&out, "### Plan for %s, %s\n\n", plain(plan.Table), span(plan.Slices))
+	item("Connection", plan.Connection+" ("+plan.Location+")")
+	item("Replaces", replaces(plan))
+	item("Fingerprint", plan.Fingerprint)
+	if !plan.TableExists {
+		item("Creates", plan.Table)
+	}
+	if plan.Resumes != "" {
+		item("Resumes", "run "+plan.Resumes)
+	}
+	for _, hazard := range plan.Hazards {
+		if hazard.Allowed {
+			item("Allowed", hazard.Name+": "+hazard.Message)
+		}
+	}
+	for _, warning := range plan.Warnings {
+		item("Warning", warning.String())
+	}
+	for _, refusal := range plan.Refusals {
+		item("Refused", refusal)
+	}
+	if plan.TableExists && !plan.Unread {
+		out.WriteString(markdownTable([]string{"Slice", "Rows now"}, plan.Slices, plannedCells))
+	}
+	return out.String() + "\n"
+}
+
+var linkable = regexp.MustCompile(`^https?://[\w./:?=#%-]+$`)
+
+// RunMarkdown describes a run for a job summary.
+func RunMarkdown(run lakehouse.Run) string {
+	var out strings.Builder
+	id := plain(run.ID)
+	if linkable.MatchString(run.URL) {
+		id = "[" + id + "](" + run.URL + ")"
+	}
+	fmt.Fprintf(&out, "### Backfill of %s, %s: %s\n\nRun %s on %s: %s. %s\n", plain(run.Table), span(run.Slices), run.Status, id, plain(run.Connection), counts(tally(run.Slices)), plain(nextStep(run)))
+	if found := troubles(run); len(found) > 0 {
+		out.WriteString(markdownTable([]string{"Slices", "Problem"}, found, func(group []lakehouse.SliceState) []string {
+			return []string{span(group), string(group[0].Status) + ": " + group[0].Message}
+		}))
+	}
+	return out.String() + markdownTable([]string{"Slice", "Status", "Rows before", "Rows after"}, run.Slices, ranCells) + "\n"
+}
+
+// RunsMarkdown lists runs.
+func RunsMarkdown(runs []lakehouse.Run) string {
+	return markdownTable([]string{"Run", "Status", "Connection", "Table", "Range", "Slices"}, runs, runCells)
+}
+
+// ChecksMarkdown lists what doctor found.
+func ChecksMarkdown(checks []lakehouse.Check) string {
+	return markdownTable([]string{"Check", "Result", "Detail", "Remedy"}, checks, func(c lakehouse.Check) []string { return []string{c.Name, verdict(c), c.Detail, c.Remedy} })
+}

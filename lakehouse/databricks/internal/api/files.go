@@ -1,0 +1,78 @@
+package api
+
+import (
+	"context"
+	"encoding/base64"
+	"errors"
+	"fmt"
+	"path"
+	"slices"
+
+	"github.com/databricks/databricks-sdk-go/apierr"
+	"github.com/databricks/databricks-sdk-go/service/workspace"
+)
+
+// WriteMode says what kind of object Write makes.
+type WriteMode int
+
+// The modes.
+const (
+	File        WriteMode = iota
+	NewFile               // fails with ErrExists if there is one: the workspace's only atomic step
+	SQLNotebook           // in source format
+)
+
+// ErrExists is what a NewFile fails with. A request that was sent twice may fail so on its own file.
+var ErrExists = apierr.ErrResourceAlreadyExists
+
+// Write puts a file in the workspace, and makes its folder if need be.
+func (c *Client) Write(ctx context.Context, name string, content []byte, mode WriteMode) error {
+	request := workspace.Import{Path: name, Content: base64.StdEncoding.EncodeToString(content), Format: workspace.ImportFormatAuto, Overwrite: mode != NewFile}
+	if mode == SQLNotebook {
+		request.Format, request.Language = workspace.ImportFormatSource, workspace.LanguageSql
+	}
+	write := func(ctx context.Context, sdk SDK) error { return workspace.NewWorkspace(sdk).Import(ctx, request) }
+	err := Do(ctx, c, write)
+	if IsMissing(err) {
+		if err = c.MakeFolder(ctx, path.Dir(name)); err == nil {
+			err = Do(ctx, c, write)
+		}
+	}
+	if err != nil && !errors.Is(err, ErrExists) {
+		return fmt.Errorf("writing %s: %w", name, err)
+	}
+	return err
+}
+
+// MakeFolder makes a folder and its parents.
+func (c *Client) MakeFolder(ctx context.Context, name string) error {
+	return Do(ctx, c, func(ctx context.Context, sdk SDK) error {
+		return workspace.NewWorkspace(sdk).Mkdirs(ctx, workspace.Mkdirs{Path: name})
+	})
+}
+
+// Read gives a file's content.
+func (c *Client) Read(ctx context.Context, name string) ([]byte, error) {
+	reply, err := Call(ctx, c, func(ctx context.Context, sdk SDK) (*workspace.ExportResponse, error) {
+		return workspace.NewWorkspace(sdk).Export(ctx, workspace.ExportRequest{Path: name, Format: workspace.ExportFormatAuto})
+	})
+	if err != nil {
+		return nil, fmt.Errorf("reading %s: %w", name, err)
+	}
+	return base64.StdEncoding.DecodeString(reply.Content)
+}
+
+// List gives the sorted names in a folder, and none for a folder that does not exist.
+func (c *Client) List(ctx context.Context, folder string) (names []string, err error) {
+	objects, err := Call(ctx, c, func(ctx context.Context, sdk SDK) ([]workspace.ObjectInfo, error) {
+		return workspace.NewWorkspace(sdk).ListAll(ctx, workspace.ListWorkspaceRequest{Path: folder})
+	})
+	if err != nil && !IsMissing(err) {
+		return nil, fmt.Errorf("listing %s: %w", folder, err)
+	}
+	for _, object := range objects {
+		names = append(names, path.Base(object.Path))
+	}
+	slices.Sort(names)
+	return names, nil
+}

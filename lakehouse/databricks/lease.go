@@ -1,0 +1,84 @@
+package databricks
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/lakefill/lakefill/lakehouse"
+	"github.com/lakefill/lakefill/lakehouse/databricks/internal/api"
+	"github.com/lakefill/lakefill/sqlgen"
+)
+
+func (t *target) bounds() (from, until time.Time) {
+	return t.Slices[0].Start, t.Slices[len(t.Slices)-1].End
+}
+
+// liveAttempt finds an attempt on any part of the range whose remote run has not ended, and closes
+// those whose run has. It also gives the stem that the next attempt must take.
+func (t *target) liveAttempt(ctx context.Context) (live *watcher, next string, err error) {
+	entries, next, err := t.store.entries(ctx, t.Job.Table)
+	from, until := t.bounds()
+	for _, e := range entries {
+		if e.hasEnded {
+			continue
+		}
+		w, err := t.driver.watcherOf(ctx, t.store, e.stem)
+		switch {
+		case err != nil:
+			return nil, "", err
+		case w == nil || !w.From.Before(until) || !from.Before(w.Until):
+			continue
+		case w.AttemptID == t.attemptID:
+			return w, next, nil
+		}
+		if err := w.poll(ctx); err != nil {
+			return nil, "", fmt.Errorf("looking at run %s, which is on this range: %w", w.ID, err)
+		} else if w.end == nil {
+			return w, next, nil
+		}
+	}
+	return nil, next, err
+}
+
+// meet follows a live run of the very same work, as a retried CI step wants, and refuses beside any other.
+func (t *target) meet(live *watcher) {
+	start, end := sqlgen.Step{Slices: t.description.Slices}.Bounds()
+	if t.Restart || live.Start != start || live.End != end || live.Fingerprint != t.Query.Fingerprint() || len(live.Slices) != len(t.description.Slices) {
+		t.description.Refusals = append(t.description.Refusals, live.holdsRange())
+		return
+	}
+	t.watcher, t.description.Live = live, live.ID
+	for i, s := range live.Slices {
+		t.description.RowsBefore[i] = s.RowsBefore
+	}
+}
+
+func (w *watcher) holdsRange() string {
+	where := "is being submitted"
+	if w.started != nil {
+		where = "is going on at " + w.started.URL
+	}
+	return fmt.Sprintf("run %s holds %s..%s of this table, and %s\n  Wait for it, or stop it with lakefill cancel %[1]s.", w.ID, w.Slices[0].Name, w.Slices[len(w.Slices)-1].Name, where)
+}
+
+// lease stores the attempt as the next of its table. Only one writer can make that file, and it has
+// seen every attempt before it, so two live attempts never overlap.
+func (t *target) lease(ctx context.Context, a *attempt) (*watcher, error) {
+	for {
+		live, next, err := t.liveAttempt(ctx)
+		switch {
+		case err != nil:
+			return nil, err
+		case live != nil && live.AttemptID == a.AttemptID: // the write landed, and its reply was lost
+			return live, nil
+		case live != nil:
+			return nil, &lakehouse.RefusalError{Reasons: []string{live.holdsRange()}}
+		}
+		a.Created = time.Now().UTC()
+		if err := t.store.write(ctx, next+attemptEnding, a, api.NewFile); !errors.Is(err, api.ErrExists) {
+			return t.driver.newWatcher(t.store, next, a), err
+		}
+	}
+}

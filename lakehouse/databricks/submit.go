@@ -1,0 +1,170 @@
+package databricks
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"path"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/lakefill/lakefill/lakehouse"
+	"github.com/lakefill/lakefill/lakehouse/databricks/internal/api"
+	"github.com/lakefill/lakefill/lakehouse/internal/engine"
+	"github.com/lakefill/lakefill/lakehouse/internal/journal"
+	"github.com/lakefill/lakefill/lakehouse/internal/remote"
+	"github.com/lakefill/lakefill/sqlgen"
+)
+
+const uploadsAtOnce = 8
+
+// draft gives the attempt without its journal, and the files that it runs.
+func (t *target) draft(work engine.Work) (*attempt, []remote.File, error) {
+	a := &attempt{Version: storeVersion, AttemptID: t.attemptID, PriorVersion: t.priorVersion, Source: t.Job.Source(), Partition: t.Job.Partition}
+	a.From, a.Until = t.bounds()
+	if t.driver.compute.kind == onPipeline {
+		a.Tasks, a.Update = t.updateOf(work)
+		return a, []remote.File{}, nil
+	}
+	g, err := t.graphOf(work, func(hash string) string { return path.Join(t.store.root, "statements", hash) })
+	if err != nil {
+		return nil, nil, err
+	}
+	name := fmt.Sprintf("lakefill %.200s %s %s", t.Job.TableName(), sqlgen.Step{Slices: t.description.Slices}, t.attemptID)
+	if a.Tasks = g.specs; t.driver.compute.kind == onJobCluster {
+		a.Create = g.job(name, t.driver.compute)
+	} else {
+		a.Submit = g.submit(name, t.attemptID)
+	}
+	return a, g.files, nil
+}
+
+func (t *target) Preview(work engine.Work) (*remote.Submission, error) {
+	if t.driver.client == nil {
+		return t.bundle(work)
+	}
+	if t.watcher != nil || len(work.Batches) == 0 {
+		return nil, nil
+	}
+	a, files, err := t.draft(work)
+	if err != nil {
+		return nil, err
+	}
+	return &remote.Submission{Requests: a.backend(t.driver.client).requests(), Files: files}, nil
+}
+
+func (t *target) Submit(ctx context.Context, entry journal.Attempt, work engine.Work, notice func(string)) (string, error) {
+	isNew := t.watcher == nil
+	if isNew {
+		a, err := t.prepare(ctx, work)
+		if err != nil {
+			return "", err
+		}
+		a.Attempt = entry
+		if t.watcher, err = t.lease(context.WithoutCancel(ctx), a); err != nil {
+			return "", err
+		}
+	} else {
+		notice("This run is already going on, and is not submitted again.")
+	}
+	// Once the lease is taken, an interrupt must first learn what there is to cancel.
+	w, ctx := t.watcher, context.WithoutCancel(ctx)
+	if w.notice = notice; w.started == nil {
+		if err := w.launch(ctx); err != nil {
+			return "", err
+		}
+	}
+	return w.started.URL, nil
+}
+
+// prepare does all that comes before the lease, so that a lease is followed at once by its request.
+func (t *target) prepare(ctx context.Context, work engine.Work) (*attempt, error) {
+	if !t.description.Exists {
+		if err := t.table.Create(ctx, t.driver.reader, t.Job.Table); err != nil {
+			return nil, err
+		}
+		if err := t.open(ctx); err != nil {
+			return nil, err
+		}
+	}
+	a, files, err := t.draft(work)
+	if err != nil {
+		return nil, err
+	}
+	if a.Update != nil {
+		return a, t.prepareUpdate(ctx, work, a.Update)
+	}
+	if err := t.driver.client.MakeFolder(ctx, path.Dir(files[0].Path)); err != nil {
+		return nil, fmt.Errorf("making a folder in %s: %w", t.store.root, err)
+	}
+	mode := api.SQLNotebook
+	if t.driver.compute.kind == onWarehouse {
+		mode = api.File
+	}
+	uploads, ctx := errgroup.WithContext(ctx)
+	uploads.SetLimit(uploadsAtOnce)
+	for _, file := range files {
+		uploads.Go(func() error { return t.driver.client.Write(ctx, file.Path, []byte(file.Content), mode) })
+	}
+	return a, uploads.Wait()
+}
+
+// launch sends the attempt's request. Any number of machines may do so, and it starts once.
+func (w *watcher) launch(ctx context.Context) error {
+	err := w.store.write(ctx, "runs/"+w.ID+".json", pointer{storeVersion, w.stem}, api.File)
+	var run *started
+	if err == nil {
+		run, err = w.backend.start(ctx)
+	}
+	if api.IsRejection(err) {
+		// An earlier copy of the request may have been accepted, and its reply lost.
+		var findErr error
+		if run, findErr = w.backend.find(ctx); findErr == nil && run == nil {
+			return errors.Join(fmt.Errorf("the workspace refused the run: %w", err), w.close(ctx, lakehouse.RunFailed))
+		}
+	}
+	if run == nil {
+		return fmt.Errorf("%w: submitting it: %w\n  Run the same command again: it will not start a second copy", remote.ErrOutOfSight, err)
+	}
+	w.note(ctx, run)
+	return nil
+}
+
+// Execute follows the submitted run to its end.
+func (t *target) Execute(ctx context.Context, work engine.Work, report func([]engine.Outcome)) error {
+	tasks := map[string]engine.Task{}
+	for _, batch := range work.Batches {
+		for _, task := range batch {
+			tasks[task.Slice.String()] = task
+		}
+	}
+	reportNews := func() {
+		var outcomes []engine.Outcome
+		for _, s := range t.watcher.Slices {
+			if task, isDue := tasks[s.Name]; isDue && s.Status != engine.Pending {
+				delete(tasks, s.Name)
+				outcomes = append(outcomes, engine.Outcome{Task: task, Status: s.Status, Rows: rowsOf(s), Message: s.Message, Uncertain: s.Uncertain})
+			}
+		}
+		report(outcomes)
+	}
+	err := t.watcher.follow(ctx, reportNews)
+	if ctx.Err() != nil && t.watcher.end == nil {
+		t.watcher.notice("Cancelling the run, and waiting for it to end.")
+		err = t.watcher.cancel(context.WithoutCancel(ctx), reportNews)
+	}
+	if err != nil {
+		return fmt.Errorf("%w: %w\n  Pick it up with lakefill status %s --wait", remote.ErrOutOfSight, err, t.watcher.ID)
+	}
+	return nil
+}
+
+func rowsOf(s journal.Slice) int64 {
+	if s.RowsAfter == nil {
+		return engine.Uncounted
+	}
+	return *s.RowsAfter
+}
+
+func now() time.Time { return time.Now().UTC().Truncate(time.Millisecond) }

@@ -1,0 +1,183 @@
+package databricks
+
+import (
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/lakefill/lakefill/lakehouse/internal/engine"
+	"github.com/lakefill/lakefill/lakehouse/internal/sparksql"
+	"github.com/lakefill/lakefill/sqlgen"
+	"github.com/lakefill/lakefill/sqlgen/token"
+)
+
+// maxSlices keeps a run's journal inside the size of one workspace file.
+const maxSlices = 20_000
+
+// target is one table, open for one backfill.
+type target struct {
+	engine.Request
+	driver    *driver
+	attemptID string
+
+	table        *sparksql.Table
+	slicer       *sparksql.Slicer
+	fitted       []string // the table's columns, computed from the query's; nil if they are not known
+	priorVersion string
+	shape        string
+	description  engine.Description
+
+	store   store
+	watcher *watcher // of the attempt that was submitted, or that was found live
+}
+
+func (d *driver) Open(ctx context.Context, request engine.Request) (engine.Target, error) {
+	if len(request.Slices) > maxSlices {
+		return nil, &sqlgen.InputError{Cause: fmt.Sprintf("the range is %d slices, over the limit of 20,000 on Databricks", len(request.Slices)), Remedy: "Split it over several runs."}
+	}
+	t := &target{Request: request, driver: d, attemptID: strings.ToLower(rand.Text())}
+	var live *watcher
+	var err error
+	if d.client != nil {
+		if t.store, err = d.store(ctx); err != nil {
+			return nil, err
+		}
+		// This comes first, so that the table is read after whatever is found to have ended.
+		if live, _, err = t.liveAttempt(ctx); err != nil {
+			return nil, err
+		}
+	}
+	if d.reader == nil {
+		err = t.openUnread()
+	} else {
+		err = t.open(ctx)
+	}
+	if err != nil {
+		return nil, err
+	}
+	if d.compute.kind == onPipeline {
+		t.description.Strategy = "an update of its REPLACE WHERE flow, with the predicate overridden"
+		t.description.Hazards = []engine.Hazard{t.pipelineHazard()}
+	} else if t.description.Strategy += ", on " + d.compute.kind; t.NoStaging {
+		t.description.Hazards = append(t.description.Hazards, engine.Unstaged)
+	}
+	if live != nil {
+		t.meet(live)
+	}
+	return t, nil
+}
+
+func (t *target) inJob(err error) error { return sparksql.InFile(err, t.Job.Path, t.Query.Line()) }
+
+// openUnread goes by the job alone. REPLACE WHERE is safe whatever the table is: where it cannot work, it fails.
+func (t *target) openUnread() error {
+	if t.Create {
+		return errNoReader
+	}
+	key, err := t.Job.Key()
+	t.table, t.slicer = &sparksql.Table{SQL: token.Spark.QuoteName(t.Job.Table...), FullName: t.Job.Table}, &sparksql.Slicer{Key: key}
+	for _, name := range t.Job.Partition {
+		t.slicer.Columns = append(t.slicer.Columns, sparksql.Field{Name: name})
+	}
+	for _, name := range t.Job.Columns {
+		t.table.Columns, t.fitted = append(t.table.Columns, sparksql.Field{Name: name}), append(t.fitted, token.Spark.QuoteName(name))
+	}
+	t.description = engine.Description{
+		Slices: t.Slices, RowsBefore: make([]int64, len(t.Slices)), Exists: true, Unread: true, Strategy: "REPLACE WHERE",
+		ReadsTarget: t.table.IsNamedIn(t.Query.Bind(t.Slices[0])),
+	}
+	if t.fitted == nil {
+		t.description.Hazards = []engine.Hazard{{Name: "positional", Message: "REPLACE WHERE matches columns by position, and the table's are not known. List them in order under columns: in " +
+			t.Job.Path + ", or give the connection a warehouse_id to read them with."}}
+	}
+	return err
+}
+
+func (t *target) open(ctx context.Context) (err error) {
+	reader := t.driver.reader
+	if t.table, err = sparksql.Inspect(ctx, reader, t.Job.Table); err != nil {
+		return err
+	}
+	t.description = engine.Description{Exists: t.table != nil}
+	if t.table == nil && (!t.Create || t.driver.compute.kind == onPipeline) {
+		return t.Job.KeyError("table", fmt.Sprintf("no table %s on %s", t.Job.TableName(), t.driver.client.Host()), "Check its name, or pass --create to create it from the query. A pipeline creates its own.")
+	}
+	sample := sparksql.Subquery(t.Query.Bind(t.Slices[0]))
+	returned, err := reader.Columns(ctx, sample)
+	if err == nil && t.table == nil {
+		t.table, err = sparksql.Design(t.Job, returned, "delta")
+	}
+	if err == nil {
+		t.fitted, err = sparksql.Fit(returned, t.table.Columns)
+	}
+	if err != nil {
+		return t.inJob(err)
+	}
+	if t.slicer, err = sparksql.NewSlicer(reader, t.Job, t.table.Columns); err != nil {
+		return err
+	}
+	t.description.Slices = t.slicer.Key.Align(t.Slices)
+	t.description.RowsBefore = make([]int64, len(t.description.Slices))
+	if err := t.assess(); err != nil || !t.description.Exists {
+		return err
+	}
+	if t.description.ReadsTarget, err = t.table.IsReadBy(ctx, reader, sample); err != nil {
+		return t.inJob(err)
+	}
+	return t.readState(ctx)
+}
+
+func (t *target) assess() error {
+	d, keys, partitions := &t.description, sparksql.Names(t.slicer.Columns), t.table.PartitionColumns()
+	switch kind := t.table.Details["Type"]; {
+	case t.driver.compute.kind == onPipeline:
+	case kind == "STREAMING_TABLE" || kind == "MATERIALIZED_VIEW":
+		d.Refuse("a pipeline owns this table, and its next update could undo a write", "Give it a REPLACE WHERE flow, and use a connection with its pipeline_id.")
+	case t.table.Provider == "delta":
+		t.table.AssessDelta(d)
+		d.Conflicts = slices.ContainsFunc(keys, func(name string) bool { return !slices.Contains(partitions, name) })
+	case !t.table.IsFiles():
+		return t.table.Unsupported(t.Job, "Name a Delta table, or use a spark connection.")
+	case !t.driver.compute.takesSettings():
+		d.Refuse(fmt.Sprintf("this %s table needs dynamic overwrite mode, and %s refuses that setting", t.table.Provider, t.driver.compute.kind), "Use cluster_id or job_cluster, or convert the table to Delta.")
+	default:
+		if t.table.AssessFiles(keys, d); len(d.Refusals) == 0 && len(partitions) > len(keys) {
+			d.Refuse("this table has partition columns beside the slice's, and a dynamic overwrite would leave their stale values", "Use a spark connection, which clears them.")
+		}
+	}
+	return nil
+}
+
+// readState reads the version before the rows, so that a write between the two counts as another writer's.
+func (t *target) readState(ctx context.Context) error {
+	reader := t.driver.reader
+	if t.table.Provider == "delta" && t.driver.compute.kind != onPipeline {
+		history, err := reader.Rows(ctx, "DESCRIBE HISTORY "+t.table.SQL+" LIMIT 1")
+		if err == nil && len(history) > 0 {
+			if _, err = reader.Columns(ctx, "SELECT * FROM "+t.table.AsOf(history[0].Text(0))); err == nil {
+				t.priorVersion = history[0].Text(0)
+			}
+		}
+		// A table with a row filter or a column mask has no time travel, and goes without the guard that needs it.
+		if _, refused := errors.AsType[*sparksql.Error](err); err != nil && !refused {
+			return err
+		}
+	}
+	shape, err := reader.Rows(ctx, shapeQuery(t.table))
+	if err != nil || len(shape) == 0 {
+		return err
+	}
+	t.shape = shape[0].Text(0)
+	tallies, err := t.slicer.TallyTable(ctx, t.table.SQL, t.description.Slices, sparksql.CountOnly)
+	for i, before := range tallies {
+		t.description.RowsBefore[i] = before.Rows
+	}
+	return err
+}
+
+func (t *target) Describe() engine.Description { return t.description }
+
+func (*target) Close() error { return nil }

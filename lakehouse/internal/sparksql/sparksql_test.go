@@ -1,0 +1,41 @@
+package sparksql
+
+import (
+	"testing"
+
+	"github.com/stretchr/testify/require"
+)
+
+func TestErrorsLeadWithTheirCause(t *testing.T) {
+	for _, c := range []struct {
+		messages []string
+		want     Error
+	}{
+		{
+			[]string{"Job aborted due to stage failure: Task 0", "[TASK_WRITE_FAILED] Task failed while writing rows", "[USER_RAISED_EXCEPTION] boom SQLSTATE: P0001"},
+			Error{Message: "boom"},
+		},
+		{
+			[]string{"Job aborted due to stage failure: Task 0 in stage 1.0 failed 1 times, most recent failure: Lost task 0.0 in stage 1.0 (TID 1) (h executor driver): java.lang.RuntimeException: boom\n\tat org.apache"},
+			Error{Message: "boom"},
+		},
+		{
+			[]string{"\n[PARSE_SYNTAX_ERROR] Syntax error at or near '='. SQLSTATE: 42601 (line 3, pos 10)\n\n== SQL ==\nSELECT"},
+			Error{Message: "[PARSE_SYNTAX_ERROR] Syntax error at or near '='.", Line: 3},
+		},
+		{[]string{"[FAILED_READ_FILE] Cannot read a.parquet", "not a Parquet file"}, Error{Message: "[FAILED_READ_FILE] Cannot read a.parquet\n  Caused by: not a Parquet file"}},
+	} {
+		got := NewError("", c.messages...)
+		require.Equal(t, c.want, Error{Message: got.Message, Line: got.Line})
+	}
+}
+
+func TestTypesAreReadAsTypeofSpellsThem(t *testing.T) {
+	for text, want := range map[string]string{
+		"decimal(10,2)": "DECIMAL(10, 2)", "varchar(5)": "STRING", "string collate UTF8_LCASE": "STRING", "timestamp": "TIMESTAMP_LTZ",
+		"map<int,array<struct<a b:decimal(3,1),c:void>>>": "MAP<INT, ARRAY<STRUCT<`a b` DECIMAL(3, 1), `c` VOID>>>",
+		"interval day to second":                          "", "struct<a:int": "", "struct<>": "",
+	} {
+		require.Equal(t, want, ParseType(text).String(), text)
+	}
+}

@@ -1,0 +1,173 @@
+package sparksql
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/lakefill/lakefill/lakehouse/internal/engine"
+	"github.com/lakefill/lakefill/sqlgen"
+	"github.com/lakefill/lakefill/sqlgen/token"
+)
+
+// slicesPerTally keeps a statement's text, and the code that Spark makes of it, small.
+const slicesPerTally = 128
+
+// Slicer asks Spark about rows slice by slice.
+type Slicer struct {
+	Session Session
+	Key     *sqlgen.Key
+	Columns []Field // the key's
+	// Partitions are the columns by which a tally is broken down. Only file tables have them.
+	Partitions []string
+}
+
+// NewSlicer fits the job's partition to a table's columns.
+func NewSlicer(session Session, job *sqlgen.Job, all []Field) (*Slicer, error) {
+	key, positions, err := engine.FindKey(job, Names(all), func(i int) (fmt.Stringer, sqlgen.ColumnType) {
+		return all[i].Type, KeyType(all[i].Type)
+	})
+	s := &Slicer{Session: session, Key: key}
+	for _, i := range positions {
+		s.Columns = append(s.Columns, all[i])
+	}
+	return s, err
+}
+
+// Probe is what a tally computes beside the count: an aggregate of a value, which it calls lakefill_value.
+type Probe struct{ Value, Aggregate string }
+
+// CountOnly computes nothing more.
+var CountOnly = Probe{"NULL", "NULL"}
+
+// Checksum hashes rows as text, because Spark cannot hash a map.
+func Checksum(columns []string) Probe {
+	return Probe{"CAST(xxhash64(CAST(struct(" + QuoteNames(columns) + ") AS STRING)) AS DECIMAL(38))", "sum(lakefill_value)"}
+}
+
+// Tally is what one slice holds.
+type Tally struct {
+	Rows int64
+	// Findings holds the count and the Probe's result for each partition, by its PARTITION clause.
+	Findings map[string]string
+}
+
+// neighbours cuts slices, given oldest first, into runs of at most this many with no gap.
+func neighbours(all []sqlgen.Slice, most int) [][]sqlgen.Slice {
+	return (&sqlgen.Job{Batch: most}).Batches(all)
+}
+
+// Predicate holds for exactly the rows of these slices, given oldest first.
+func (s *Slicer) Predicate(all []sqlgen.Slice) string {
+	var alternatives []string
+	for _, run := range neighbours(all, len(all)) {
+		alternatives = append(alternatives, "("+s.Key.Predicate(token.Spark, run...)+")")
+	}
+	return "(" + strings.Join(alternatives, " OR ") + ")"
+}
+
+// TallyTable reads only these slices of a table.
+func (s *Slicer) TallyTable(ctx context.Context, name string, all []sqlgen.Slice, p Probe) (tallies []Tally, err error) {
+	for _, run := range neighbours(all, slicesPerTally) {
+		part, _, err := s.tally(ctx, name+" WHERE "+s.Predicate(run), run, p)
+		if err != nil {
+			return nil, err
+		}
+		tallies = append(tallies, part...)
+	}
+	return tallies, nil
+}
+
+// TallyResult reads all of a query's result. Stray gives the key of a row outside the batch, if there is one.
+func (s *Slicer) TallyResult(ctx context.Context, relation string, batch []sqlgen.Slice) (tallies []Tally, stray string, err error) {
+	return s.tally(ctx, relation, batch, Probe{
+		Value:     fmt.Sprintf("CASE WHEN %s THEN NULL ELSE %s END", s.Predicate(batch), s.KeyText()),
+		Aggregate: "min(lakefill_value)",
+	})
+}
+
+// KeyText is an expression that spells a row's key, as in day = 2025-03-01.
+func (s *Slicer) KeyText() string {
+	pairs := make([]string, len(s.Columns))
+	for i, column := range s.Columns {
+		pairs[i] = fmt.Sprintf("concat(%s, coalesce(CAST(%s AS STRING), 'NULL'))", token.Spark.QuoteText(column.Name+" = "), token.Spark.QuoteName(column.Name))
+	}
+	return "concat_ws(', ', " + strings.Join(pairs, ", ") + ")"
+}
+
+func (s *Slicer) tally(ctx context.Context, from string, run []sqlgen.Slice, p Probe) (tallies []Tally, outside string, err error) {
+	values, groups := "", "lakefill_slice"
+	for i, name := range Numbered(len(s.Partitions)) {
+		// These three share one partition, and a Hive table reads it back under its folder's name.
+		values += fmt.Sprintf(", nullif(nullif(CAST(%s AS STRING), ''), '__HIVE_DEFAULT_PARTITION__') AS %s", token.Spark.QuoteName(s.Partitions[i]), name)
+		groups += ", " + name
+	}
+	rows, err := s.Session.Rows(ctx, fmt.Sprintf("SELECT count(*), CAST(%s AS STRING), %s FROM (SELECT %s AS lakefill_slice, %s AS lakefill_value%s FROM %s) GROUP BY %[2]s",
+		p.Aggregate, groups, s.Key.Index(token.Spark, run...), p.Value, values, from))
+	tallies = make([]Tally, len(run))
+	for _, row := range rows {
+		if row[2] == nil {
+			outside = row.Text(1)
+			continue
+		}
+		count, _ := strconv.ParseInt(row.Text(0), 10, 64)
+		i, _ := strconv.Atoi(row.Text(2))
+		if tallies[i].Findings == nil {
+			tallies[i].Findings = map[string]string{}
+		}
+		tallies[i].Rows += count
+		tallies[i].Findings[s.partitionClause(row[3:])] = row.Text(0) + " " + row.Text(1)
+	}
+	return tallies, outside, err
+}
+
+// A partition's value must be one literal, so QuoteText's chr() will not do.
+var escapeLiteral = strings.NewReplacer(`\`, `\\`, `'`, `\'`)
+
+func (s *Slicer) partitionClause(values Row) string {
+	pairs := slices.Clone(s.Partitions)
+	for i, name := range pairs {
+		literal := "NULL"
+		if values[i] != nil {
+			literal = "'" + escapeLiteral.Replace(*values[i]) + "'"
+		}
+		pairs[i] = token.Spark.QuoteName(name) + " = " + literal
+	}
+	return "PARTITION (" + strings.Join(pairs, ", ") + ")"
+}
+
+// ChangedSince tells which slices of a Delta or Iceberg table hold other rows than at this version, or
+// for "" any rows. It compares rows and not files: a compaction, or a write to a neighbour, rewrites those too.
+func (s *Slicer) ChangedSince(ctx context.Context, t *Table, version string, some []sqlgen.Slice) ([]bool, error) {
+	then, names := make([]Tally, len(some)), Names(t.Columns)
+	if version != "" {
+		var err error
+		if names, err = t.ColumnsKeptSince(ctx, s.Session, version); err == nil {
+			then, err = s.TallyTable(ctx, t.AsOf(version), some, Checksum(names))
+		}
+		if err != nil {
+			return nil, fmt.Errorf("reading the table as it was when the run began: %w", err)
+		}
+	}
+	now, err := s.TallyTable(ctx, t.SQL, some, Checksum(names))
+	changed := make([]bool, len(now))
+	for i := range now {
+		changed[i] = !maps.Equal(now[i].Findings, then[i].Findings)
+	}
+	return changed, err
+}
+
+// GuardedColumns lists columns so that a row outside the batch raises an error, which gives its key after
+// this message. The guard is in the projection, because Spark would push a filter below the query's joins.
+func (s *Slicer) GuardedColumns(columns []string, batch []sqlgen.Slice, message string) string {
+	list := make([]string, len(columns))
+	for i, name := range columns {
+		if list[i] = token.Spark.QuoteName(name); strings.EqualFold(name, s.Columns[0].Name) {
+			list[i] = fmt.Sprintf("CASE WHEN %s THEN %s ELSE raise_error(concat(%s, %s)) END AS %[2]s", s.Predicate(batch), list[i], token.Spark.QuoteText(message), s.KeyText())
+		}
+	}
+	return strings.Join(list, ", ")
+}

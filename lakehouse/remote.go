@@ -1,0 +1,68 @@
+package lakehouse
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/lakefill/lakefill/lakehouse/internal/engine"
+	"github.com/lakefill/lakefill/lakehouse/internal/remote"
+	"github.com/lakefill/lakefill/sqlgen"
+)
+
+// Submission is what a run sends to a connection that runs it by itself: Requests, each with its Method,
+// Path and Body, and Files, each with its Path and Content.
+type Submission = remote.Submission
+
+// Submits reports whether a connection takes whole runs, which then go on without lakefill.
+func Submits(conn *Connection) bool {
+	_, isRemote := engine.DriverOf(conn).(remote.Driver)
+	return isRemote
+}
+
+// SubmittedRuns gives the latest runs that were submitted to a connection, from any machine, oldest first.
+func SubmittedRuns(ctx context.Context, conn *Connection) (runs []Run, err error) {
+	if !Submits(conn) {
+		return nil, nil
+	}
+	ids, err := engine.DriverOf(conn).(remote.Driver).Recent(ctx)
+	for _, id := range ids {
+		found, err := engine.DriverOf(conn).(remote.Driver).Watch(ctx, id, remote.Look)
+		if err != nil {
+			return runs, err
+		} else if found != nil {
+			runs = append(runs, runOf(*found))
+		}
+	}
+	return runs, err
+}
+
+// SubmittedRun gives a run as it stands on the connection. With wait, it first waits for the run to end.
+func SubmittedRun(ctx context.Context, conn *Connection, id string, wait bool) (*Run, error) {
+	if wait {
+		return watch(ctx, conn, id, remote.Wait)
+	}
+	return watch(ctx, conn, id, remote.Look)
+}
+
+// Cancel stops a submitted run, and waits for it to end. A run that has ended is left as it is.
+func Cancel(ctx context.Context, conn *Connection, id string) (*Run, error) {
+	return watch(ctx, conn, id, remote.Cancel)
+}
+
+func watch(ctx context.Context, conn *Connection, id string, action remote.Action) (*Run, error) {
+	driver, isRemote := engine.DriverOf(conn).(remote.Driver)
+	if !isRemote {
+		return nil, &sqlgen.InputError{Cause: fmt.Sprintf("runs on the connection %s end with their process", conn.Name()), Remedy: "Stop one with Ctrl-C."}
+	}
+	unknown := &sqlgen.InputError{Cause: fmt.Sprintf("no run %q on the connection %s", id, conn.Name()), Remedy: "List the runs with lakefill status, or pass the --connection that the run had."}
+	if !runIDShape.MatchString(id) {
+		return nil, unknown
+	}
+	found, err := driver.Watch(ctx, id, action)
+	if err != nil {
+		return nil, err
+	} else if found == nil {
+		return nil, unknown
+	}
+	return new(runOf(*found)), nil
+}
