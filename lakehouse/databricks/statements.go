@@ -64,28 +64,35 @@ func (s step) guarded(names, rows string) string {
 		// A date passes for its midnight hour, and writing it would replace the whole day.
 		inSlice += fmt.Sprintf(" AND typeof(%s) <> 'date'", token.Spark.QuoteName(s.Job.Partition[0]))
 	}
+	stray := fmt.Sprintf("concat('%s failed: a stray row: ', %s)", s.name, s.slicer.KeyText())
+	// Both branches look for strays, so that the error is the same whichever Spark runs first.
 	return fmt.Sprintf(`WITH lakefill_rows%s AS (%s),
 lakefill_counts AS (
 %s
 )
 SELECT checked.* FROM (
 SELECT CASE WHEN %s THEN struct(*)
-  ELSE raise_error(concat('lakefill: ', '%s failed: a stray row: ', %s)) END AS checked FROM lakefill_rows
+  ELSE raise_error(concat('lakefill: ', %s)) END AS checked FROM lakefill_rows
 UNION ALL
-SELECT raise_error(concat('lakefill: ', problem)) FROM (SELECT min(%s) AS problem FROM lakefill_counts) WHERE problem IS NOT NULL
-)`, names, rows, s.counts(), inSlice, s.name, s.slicer.KeyText(), s.problem())
+SELECT raise_error(concat('lakefill: ', problem))
+FROM (SELECT coalesce(min(stray), min(%s)) AS problem FROM lakefill_counts)
+WHERE problem IS NOT NULL
+)`, names, rows, s.counts(stray), inSlice, stray, s.problem())
 }
 
 // counts gives each slice's new and old rows, and a drift that is 0 unless the old ones changed after the plan.
-func (s step) counts() string {
+func (s step) counts(stray string) string {
 	index, where, hash := s.slicer.Key.Index(token.Spark, s.slices...), s.slicer.Predicate(s.slices), "0"
-	branches := []string{fmt.Sprintf("SELECT id AS slice, 0 AS new, 0 AS old, 0 AS drift FROM range(%d)", len(s.slices)), fmt.Sprintf("SELECT %s, 1, 0, 0 FROM lakefill_rows", index)}
+	branches := []string{
+		fmt.Sprintf("SELECT id AS slice, 0 AS new, 0 AS old, 0 AS drift, NULL AS stray FROM range(%d)", len(s.slices)),
+		fmt.Sprintf("SELECT %s, 1, 0, 0, CASE WHEN %s THEN NULL ELSE %s END FROM lakefill_rows", index, where, stray),
+	}
 	if s.priorVersion != "" {
 		hash = sparksql.Checksum(sparksql.Names(s.table.Columns)).Value
-		branches = append(branches, fmt.Sprintf("SELECT %s, 0, 0, -%s FROM %s WHERE %s", index, hash, s.table.AsOf(s.priorVersion), where))
+		branches = append(branches, fmt.Sprintf("SELECT %s, 0, 0, -%s, NULL FROM %s WHERE %s", index, hash, s.table.AsOf(s.priorVersion), where))
 	}
-	branches = append(branches, fmt.Sprintf("SELECT %s, 0, 1, %s FROM %s WHERE %s", index, hash, s.table.SQL, where))
-	return "SELECT slice, sum(new) AS new, sum(old) AS old, sum(drift) AS drift FROM (\n  " + strings.Join(branches, "\n  UNION ALL ") + "\n) WHERE slice IS NOT NULL GROUP BY slice"
+	branches = append(branches, fmt.Sprintf("SELECT %s, 0, 1, %s, NULL FROM %s WHERE %s", index, hash, s.table.SQL, where))
+	return "SELECT slice, sum(new) AS new, sum(old) AS old, sum(drift) AS drift, min(stray) AS stray FROM (\n  " + strings.Join(branches, "\n  UNION ALL ") + "\n) GROUP BY slice"
 }
 
 // problem is NULL for a slice that may be published. It decides as engine.Task.Refusal does.

@@ -70,7 +70,7 @@ func (t *target) Submit(ctx context.Context, entry journal.Attempt, work engine.
 	}
 	// Once the lease is taken, an interrupt must first learn what there is to cancel.
 	w, ctx := t.watcher, context.WithoutCancel(ctx)
-	if w.notice = notice; w.started == nil {
+	if w.notice, w.waiting = notice, ""; w.started == nil {
 		if err := w.launch(ctx); err != nil {
 			return "", err
 		}

@@ -1,0 +1,58 @@
+name: lakefill
+description: Lint pipeline code, or plan or run a backfill, and put the result in the job summary.
+branding: {icon: layers, color: blue}
+
+inputs:
+  command:
+    description: lint, doctor, plan or run
+    required: true
+  job:
+    description: The job file, for doctor, plan and run
+  from:
+    description: The first slice, such as 2025-03-01
+  to:
+    description: The last slice; it is included
+  connection:
+    description: The name of a connection in lakefill.yaml
+  allow:
+    description: Hazards to accept, separated by commas or lines
+  vars:
+    description: NAME=VALUE for the job's markers, one a line
+  args:
+    description: More arguments, one a line, such as --no-wait. For lint, the paths
+
+outputs:
+  run:
+    description: The id of the run
+    value: ${{ steps.lakefill.outputs.run }}
+
+runs:
+  using: composite
+  steps:
+    - uses: actions/setup-go@v6
+      with:
+        go-version-file: ${{ github.action_path }}/go.mod
+        cache: false
+    - id: build
+      shell: bash
+      env:
+        INPUT_COMMAND: ${{ inputs.command }}
+      run: '"$GITHUB_ACTION_PATH/.ci/action" locate'
+    - uses: actions/cache@v4
+      with:
+        path: ${{ steps.build.outputs.program }}
+        key: ${{ steps.build.outputs.key }}
+    - id: lakefill
+      shell: bash
+      # Inputs reach the shell only as variables, so none can become code.
+      env:
+        PROGRAM: ${{ steps.build.outputs.program }}
+        INPUT_COMMAND: ${{ inputs.command }}
+        INPUT_JOB: ${{ inputs.job }}
+        INPUT_FROM: ${{ inputs.from }}
+        INPUT_TO: ${{ inputs.to }}
+        INPUT_CONNECTION: ${{ inputs.connection }}
+        INPUT_ALLOW: ${{ inputs.allow }}
+        INPUT_VARS: ${{ inputs.vars }}
+        INPUT_ARGS: ${{ inputs.args }}
+      run: exec "$GITHUB_ACTION_PATH/.ci/action" run
