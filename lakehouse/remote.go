@@ -5,6 +5,7 @@ import (
 	"fmt"
 
 	"github.com/lakefill/lakefill/lakehouse/internal/engine"
+	"github.com/lakefill/lakefill/lakehouse/internal/journal"
 	"github.com/lakefill/lakefill/lakehouse/internal/remote"
 	"github.com/lakefill/lakefill/sqlgen"
 )
@@ -65,4 +66,21 @@ func watch(ctx context.Context, conn *Connection, id string, action remote.Actio
 		return nil, unknown
 	}
 	return new(runOf(*found)), nil
+}
+
+// submit hands the work to an engine that runs it by itself, and reports whether it is then to be executed or followed.
+func (b *Backfill) submit(ctx context.Context, attempt journal.Attempt, run *Run) (goOn bool, err error) {
+	target, isRemote := b.target.(remote.Target)
+	if !isRemote || len(b.work.Batches) == 0 {
+		return !isRemote, nil
+	}
+	notice := b.options.Notice
+	if notice == nil {
+		notice = func(string) {}
+	}
+	if run.URL, err = target.Submit(ctx, attempt, b.work, notice); err != nil {
+		return false, err
+	}
+	notice(fmt.Sprintf("Run %s: %s", run.ID, run.URL))
+	return !b.options.NoWait || ctx.Err() != nil, nil
 }

@@ -46,10 +46,10 @@ func (b *Backfill) Run(ctx context.Context, onSlice func(SliceState)) (*Run, err
 		err, journalErr = b.execute(ctx, &run, log, onSlice)
 	}
 	switch {
-	case !goOn && err == nil, errors.Is(err, remote.ErrOutOfSight):
-		run.Status = RunRunning
 	case run.isComplete():
 		run.Status = RunDone
+	case !goOn && err == nil, errors.Is(err, remote.ErrOutOfSight):
+		run.Status = RunRunning
 	case ctx.Err() != nil:
 		run.Status, err = RunInterrupted, ctx.Err()
 	default:
@@ -95,7 +95,7 @@ func (b *Backfill) execute(ctx context.Context, run *Run, log *journal.Writer, o
 }
 
 func (b *Backfill) attempt() journal.Attempt {
-	attempt := journal.Attempt{RunRef: b.work.Run, Connection: b.plan.Connection, Location: b.plan.Location, Table: b.job.Table, Job: b.job.Path, Handle: b.target.Describe().Handle}
+	attempt := journal.Attempt{RunRef: b.work.Run, Connection: b.plan.Connection, Location: b.plan.Location, Table: b.job.Table, Job: b.job.Path, Handle: b.target.Describe().Handle, Unread: b.plan.Unread}
 	if absolute, err := filepath.Abs(b.job.Path); err == nil {
 		attempt.Job = absolute
 	}
@@ -121,21 +121,4 @@ func counted(rows int64) *int64 {
 		return nil
 	}
 	return &rows
-}
-
-// submit hands the work to an engine that runs it by itself, and reports whether it is then to be executed or followed.
-func (b *Backfill) submit(ctx context.Context, attempt journal.Attempt, run *Run) (goOn bool, err error) {
-	target, isRemote := b.target.(remote.Target)
-	if !isRemote {
-		return true, nil
-	}
-	notice := b.options.Notice
-	if notice == nil {
-		notice = func(string) {}
-	}
-	if run.URL, err = target.Submit(ctx, attempt, b.work, notice); err != nil {
-		return false, err
-	}
-	notice(fmt.Sprintf("Run %s: %s", run.ID, run.URL))
-	return !b.options.NoWait || ctx.Err() != nil, nil
 }

@@ -31,8 +31,9 @@ type Run struct {
 	Job         string       `json:"job"` // the job file's path
 	Fingerprint string       `json:"fingerprint"`
 	Started     time.Time    `json:"started"`
-	URL         string       `json:"url,omitempty"` // of a submitted run
-	Slices      []SliceState `json:"slices"`        // oldest first
+	URL         string       `json:"url,omitempty"`          // of a submitted run
+	Unread      bool         `json:"table_unread,omitempty"` // as in [Plan]
+	Slices      []SliceState `json:"slices"`                 // oldest first
 
 	tableParts []string
 }
@@ -68,7 +69,7 @@ func (r *Run) isComplete() bool {
 func runOf(j journal.Run) Run {
 	run := Run{
 		ID: j.ID, Status: RunStatus(j.Status), Connection: j.Connection, Location: j.Location, Table: strings.Join(j.Table, "."),
-		Job: j.Job, URL: j.URL, Fingerprint: j.Fingerprint, Started: j.Started.Truncate(time.Millisecond), tableParts: j.Table,
+		Job: j.Job, URL: j.URL, Unread: j.Unread, Fingerprint: j.Fingerprint, Started: j.Started.Truncate(time.Millisecond), tableParts: j.Table,
 	}
 	for _, s := range j.Slices {
 		run.Slices = append(run.Slices, SliceState(s))

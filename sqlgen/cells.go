@@ -34,12 +34,16 @@ func cellsOf(s *Script) []cell {
 		settings = append(settings, pythonString(setting.key)+": "+pythonString(setting.value))
 	}
 	all := s.slices()
+	dataFrame := g.form.dataFrame
+	if g.Target == Delta && !g.canPin { // saveAsTable cannot overwrite a Delta table on late releases of Spark 3.5
+		dataFrame = overwriteByFilter
+	}
 	steps, countsDays := loop.python()
 	data := map[string]any{
 		"Job": g.job, "Target": g.Target, "Format": g.Format, "Notice": s.Notice, "Table": g.table(),
 		"First": all[0].String(), "Last": all[len(all)-1].String(), "Count": len(all),
 		"AllowsEmpty": g.AllowEmpty != nil && slices.ContainsFunc(all, g.AllowEmpty),
-		"Providers":   g.form.providers, "Settings": settings, "DataFrame": g.form.dataFrame,
+		"Providers":   g.form.providers, "Settings": settings, "DataFrame": dataFrame, "UsesExpr": dataFrame == overwriteByFilter,
 		"ChecksOrder": g.form.positional && g.Format != PySpark && len(g.job.Columns) > 0,
 		"Statement":   pythonBlock(formatString(statement)), "Steps": steps, "CountsDays": countsDays,
 	}

@@ -11,5 +11,8 @@ var icebergForm = form{
 	positional: true,
 	statement:  replaceWhere,
 	providers:  []string{"iceberg"},
-	dataFrame:  `rows.writeTo(TABLE).overwrite(expr(step["where"]))`,
+	dataFrame:  overwriteByFilter,
 }
+
+// overwriteByFilter is the same plan as REPLACE WHERE.
+const overwriteByFilter = `rows.writeTo(TABLE).overwrite(expr(step["where"]))`

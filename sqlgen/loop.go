@@ -137,7 +137,7 @@ func pythonBlock(text string) string {
 	for i, line := range lines {
 		quoted := pythonString(line)
 		lines[i] = quoted[1 : len(quoted)-1]
-		if rest := strings.TrimLeft(lines[i], " "); rest != "" && strings.Contains("#%!", rest[:1]) {
+		if rest := strings.TrimLeft(lines[i], " "); rest != "" && strings.ContainsAny(rest[:1], "#%!") {
 			lines[i] = fmt.Sprintf(`%s\x%02x%s`, strings.TrimSuffix(lines[i], rest), rest[0], rest[1:])
 		}
 	}

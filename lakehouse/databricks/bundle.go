@@ -27,9 +27,10 @@ func Bundle(ctx context.Context, job *sqlgen.Job, config Config, options lakehou
 	if err != nil {
 		return nil, err
 	}
-	if d.compute.kind == onPipeline {
+	switch d.compute.kind {
+	case onPipeline:
 		return nil, &sqlgen.InputError{Cause: "a job cannot override a pipeline's predicate", Remedy: "Use lakefill run for this connection."}
-	} else if d.compute.kind == "" {
+	case "":
 		d.compute = compute{kind: onWarehouse, id: warehouseVariable}
 	}
 	backfill, err := lakehouse.Prepare(ctx, engine.NewConnection("bundle", "", d), job, options)

@@ -55,8 +55,7 @@ func (t *target) Preview(work engine.Work) (*remote.Submission, error) {
 }
 
 func (t *target) Submit(ctx context.Context, entry journal.Attempt, work engine.Work, notice func(string)) (string, error) {
-	isNew := t.watcher == nil
-	if isNew {
+	if t.watcher == nil {
 		a, err := t.prepare(ctx, work)
 		if err != nil {
 			return "", err
@@ -66,7 +65,13 @@ func (t *target) Submit(ctx context.Context, entry journal.Attempt, work engine.
 			return "", err
 		}
 	} else {
-		notice("This run is already going on, and is not submitted again.")
+		// The plan may have waited a long time for its answer.
+		if err := t.watcher.poll(ctx); err != nil {
+			return "", err
+		} else if t.watcher.end != nil && t.watcher.started == nil {
+			return "", fmt.Errorf("run %s was never submitted, and its lease has lapsed\n  Run the same command again", t.watcher.ID)
+		}
+		notice("This run is already going on, so no second copy is started.")
 	}
 	// Once the lease is taken, an interrupt must first learn what there is to cancel.
 	w, ctx := t.watcher, context.WithoutCancel(ctx)

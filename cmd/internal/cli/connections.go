@@ -58,6 +58,12 @@ func databricksConfig(keys map[string]config.Section) (c databricks.Config, err 
 	if c.Serverless, err = keys["serverless"].Flag(); err != nil {
 		return c, err
 	}
+	cluster, _ := keys["job_cluster"].Keys() // Tree reports a mistake
+	for _, key := range []string{"spark_conf", "spark_env_vars", "docker_image"} {
+		if cluster[key].ReadsEnvironment() {
+			return c, cluster[key].Error(key+" is shown by plan and stored with the run, so it must not read the environment, which may hold a secret", "Write the value here, or name a Databricks secret as {{secrets/SCOPE/KEY}}.")
+		}
+	}
 	c.JobCluster, err = keys["job_cluster"].Tree()
 	return c, err
 }

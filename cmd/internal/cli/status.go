@@ -49,15 +49,16 @@ A run on Databricks is found from any machine, and if it has failed or was cance
 		if conn != nil {
 			defer conn.Close()
 		}
-		if conn != nil && lakehouse.Submits(conn) {
+		switch {
+		case conn != nil && lakehouse.Submits(conn):
 			run, err := lakehouse.SubmittedRun(command.Context(), conn, args[0], *wait)
 			// A run that stopped before it was submitted is only in the local journal.
 			if _, unknown := errors.AsType[*sqlgen.InputError](err); !unknown || local == nil {
 				return showSubmitted(command, *format, run, err)
 			}
-		} else if local == nil {
+		case local == nil || *wait && err != nil:
 			return err
-		} else if conn != nil && local.Status != lakehouse.RunDone {
+		case conn != nil && local.Status != lakehouse.RunDone:
 			err = local.Confirm(command.Context(), conn)
 		}
 		if err != nil && local.Status != lakehouse.RunDone {

@@ -99,6 +99,13 @@ func textsOf(entries map[string]Section, err error) (map[string]string, error) {
 	return properties, err
 }
 
+// ReadsEnvironment reports whether there is a ${NAME} anywhere in the section.
+func (s Section) ReadsEnvironment() bool { return s.node != nil && hasVariable(s.node) }
+
+func hasVariable(node *yaml.Node) bool {
+	return variable.MatchString(node.Value) || slices.ContainsFunc(node.Content, hasVariable)
+}
+
 // Flag gives true or false.
 func (s Section) Flag() (bool, error) {
 	text, err := s.Text()

@@ -75,7 +75,7 @@ func RunMarkdown(run lakehouse.Run) string {
 			return []string{span(group), string(group[0].Status) + ": " + group[0].Message}
 		}))
 	}
-	return out.String() + markdownTable([]string{"Slice", "Status", "Rows before", "Rows after"}, run.Slices, ranCells) + "\n"
+	return out.String() + markdownTable([]string{"Slice", "Status", "Rows before", "Rows after"}, run.Slices, ranCells(run)) + "\n"
 }
 
 // RunsMarkdown lists runs.

@@ -27,6 +27,7 @@ type Progress struct {
 	settled  int64
 	rows     int64
 	unstaged bool // slices are done with no word of being staged
+	unread   bool // no rows are counted
 }
 
 // NewProgress starts following the plan's pending slices.
@@ -34,7 +35,7 @@ func NewProgress(out io.Writer, plan lakehouse.Plan, quiet bool) *Progress {
 	if quiet {
 		out = io.Discard
 	}
-	p := &Progress{out: out, total: tally(plan.Slices)[lakehouse.Pending].slices, unstaged: plan.Submission != nil}
+	p := &Progress{out: out, total: tally(plan.Slices)[lakehouse.Pending].slices, unstaged: plan.Submission != nil, unread: plan.Unread}
 	if IsTerminal(out) && os.Getenv("TERM") != "dumb" && p.total > 0 {
 		p.bar = progressbar.NewOptions64(p.total,
 			progressbar.OptionSetWriter(out), progressbar.OptionSetWidth(24), progressbar.OptionThrottle(100*time.Millisecond),
@@ -53,6 +54,9 @@ func (p *Progress) Update(s lakehouse.SliceState) {
 		_ = p.bar.Add(1)
 	case p.bar != nil && (s.Status != lakehouse.Done || p.unstaged):
 		_ = p.bar.Add(1)
+	case p.bar == nil && p.unread:
+		p.settled++
+		fmt.Fprintf(p.out, "[%d/%d] %s %s\n", p.settled, p.total, s.Name, s.Status)
 	case p.bar == nil && s.Status != lakehouse.Staged:
 		p.settled++
 		fmt.Fprintf(p.out, "[%d/%d] %s %s: %s -> %s rows\n", p.settled, p.total, s.Name, s.Status, humanize.Comma(s.RowsBefore), rowsAfter(s))

@@ -88,7 +88,7 @@ func Summary(run lakehouse.Run, took time.Duration) string {
 	totals := tally(run.Slices)
 	done := totals[lakehouse.Done]
 	fmt.Fprintf(&out, "%s on %s, %s: %s in %s\n", run.Table, run.Connection, span(run.Slices), counts(totals), took.Round(100*time.Millisecond))
-	if !done.uncounted && run.Status != lakehouse.RunRunning {
+	if !done.uncounted && !run.Unread && run.Status != lakehouse.RunRunning {
 		fmt.Fprintf(&out, "Run %s replaced %s with %s.\n", run.ID, count(done.before, "row"), humanize.Comma(done.after))
 	}
 	if next := nextStep(run); next != "" {
@@ -124,7 +124,7 @@ func Run(run lakehouse.Run) string {
 	if run.URL != "" {
 		heading += "URL:         " + run.URL + "\n"
 	}
-	return heading + "\n" + grid([]string{"SLICE", "STATUS", "ROWS BEFORE", "ROWS AFTER"}, run.Slices, ranCells) + problems(run)
+	return heading + "\n" + grid([]string{"SLICE", "STATUS", "ROWS BEFORE", "ROWS AFTER"}, run.Slices, ranCells(run)) + problems(run)
 }
 
 // Checks lists what doctor found.

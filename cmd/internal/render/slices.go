@@ -80,8 +80,13 @@ func plannedCells(s lakehouse.SliceState) []string {
 	return []string{s.Name, humanize.Comma(s.RowsBefore)}
 }
 
-func ranCells(s lakehouse.SliceState) []string {
-	return []string{s.Name, string(s.Status), humanize.Comma(s.RowsBefore), rowsAfter(s)}
+func ranCells(run lakehouse.Run) func(lakehouse.SliceState) []string {
+	return func(s lakehouse.SliceState) []string {
+		if run.Unread {
+			return []string{s.Name, string(s.Status), "-", "-"}
+		}
+		return []string{s.Name, string(s.Status), humanize.Comma(s.RowsBefore), rowsAfter(s)}
+	}
 }
 
 func runCells(r lakehouse.Run) []string {

@@ -39,6 +39,7 @@ type Attempt struct {
 	Table      []string `json:"table"`
 	Job        string   `json:"job"`
 	Handle     string   `json:"handle,omitempty"` // finds its work on a remote engine; replayed as "" once settled
+	Unread     bool     `json:"table_unread,omitempty"`
 	Slices     []Slice  `json:"slices"`
 }
 

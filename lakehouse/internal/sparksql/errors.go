@@ -21,6 +21,7 @@ func (e *Error) Error() string { return e.Message }
 var (
 	// These say only that something else went wrong.
 	wrapper   = regexp.MustCompile(`^(Job aborted|Writing job|Exception thrown in awaitResult|Multiple failures in stage|Error while|\[TASK_WRITE_FAILED|[\w.]+Exception: )`)
+	causedBy  = regexp.MustCompile(`\nCaused by: (?:[\w.$]+: )?`)
 	taskIntro = regexp.MustCompile(`(?s)^Job aborted due to stage failure: .*?\(TID \d+\).*?\): ([\w.]+: )?`)
 	trailer   = regexp.MustCompile(`(?s)\s*(SQLSTATE: |\n== (SQL|DataFrame)|\n\tat |[;.]*;? line \d+ pos \d+|\(line \d+, pos|\nJVM stacktrace).*`)
 	lineShape = regexp.MustCompile(`(?:; |\(|== SQL ?\()line (\d+),? pos`)
@@ -29,6 +30,9 @@ var (
 // NewError takes the types and messages of an exception and its causes, outermost first.
 func NewError(types string, messages ...string) *Error {
 	e := &Error{chain: types + "\n" + strings.Join(messages, "\n")}
+	if len(messages) == 1 { // Spark 3 and Databricks give the causes in one text
+		messages = causedBy.Split(messages[0], -1)
+	}
 	for len(messages) > 1 && wrapper.MatchString(messages[0]) {
 		messages = messages[1:]
 	}

@@ -10,25 +10,25 @@ import (
 )
 
 // Query runs a user's read-only statement through stream, with Spark spelling each value.
-func Query(ctx context.Context, session Session, stream func(context.Context, string, func(Row) error) error, sql string, out engine.RowWriter) (err error) {
-	lazy := engine.HeadingWithRows{Out: out, Heading: []engine.Column{{Name: "col_name"}, {Name: "data_type"}, {Name: "comment"}}}
-	each := func(row Row) error { return lazy.Row(row[:min(len(row), len(lazy.Heading))]) }
-	if words := token.Statements(token.Scan(sql, token.Spark))[0]; !words[0].Is("DESCRIBE", "DESC") {
+func Query(ctx context.Context, session Session, stream func(context.Context, string, func(Row) error) error, sql string, out engine.RowWriter) error {
+	describes := token.Statements(token.Scan(sql, token.Spark))[0][0].Is("DESCRIBE", "DESC") // which cannot be a subquery
+	if !describes {
 		sql = Subquery(sql)
-		fields, err := session.Columns(ctx, sql)
-		if err != nil {
-			return InFile(err, "query", 1)
-		}
-		names, texts := Numbered(len(fields)), make([]string, len(fields))
-		lazy.Heading = make([]engine.Column, len(fields))
-		for i, field := range fields {
-			lazy.Heading[i].Name = field.Name
-			texts[i], lazy.Heading[i].IsJSON = asText(names[i], field.Type)
-		}
+	}
+	fields, err := session.Columns(ctx, sql)
+	if err != nil {
+		return InFile(err, "query", 1)
+	}
+	lazy := engine.HeadingWithRows{Out: out, Heading: make([]engine.Column, len(fields))}
+	names, texts := Numbered(len(fields)), make([]string, len(fields))
+	for i, field := range fields {
+		texts[i], lazy.Heading[i].IsJSON = asText(names[i], field.Type)
+		lazy.Heading[i].Name = field.Name
+	}
+	each := func(row Row) error { return lazy.Row(row) }
+	if !describes {
 		sql = fmt.Sprintf("SELECT %s FROM (%s) AS lakefill_rows(%s)", strings.Join(texts, ", "), sql, QuoteNames(names))
 		each = func(row Row) error { return lazy.Row(unmarked(row)) }
-	} else if len(words) > 2 && words[1].Is("HISTORY", "DETAIL") {
-		return InFile(NewError("", "query can describe only a table's columns"), "query", 1)
 	}
 	if err := stream(ctx, sql, each); err != nil {
 		return InFile(err, "query", 1)

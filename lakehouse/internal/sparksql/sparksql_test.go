@@ -23,6 +23,7 @@ func TestErrorsLeadWithTheirCause(t *testing.T) {
 			[]string{"\n[PARSE_SYNTAX_ERROR] Syntax error at or near '='. SQLSTATE: 42601 (line 3, pos 10)\n\n== SQL ==\nSELECT"},
 			Error{Message: "[PARSE_SYNTAX_ERROR] Syntax error at or near '='.", Line: 3},
 		},
+		{[]string{"[TASK_WRITE_FAILED] Task failed\n\tat org.apache\nCaused by: java.lang.RuntimeException: boom\n\tat org.apache"}, Error{Message: "boom"}},
 		{[]string{"[FAILED_READ_FILE] Cannot read a.parquet", "not a Parquet file"}, Error{Message: "[FAILED_READ_FILE] Cannot read a.parquet\n  Caused by: not a Parquet file"}},
 	} {
 		got := NewError("", c.messages...)

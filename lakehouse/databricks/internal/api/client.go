@@ -48,7 +48,7 @@ func Open(login Login) (*Client, error) {
 func (c *Client) connect() error {
 	cfg := &config.Config{
 		Profile: c.login.Profile, Host: c.login.Host, Token: c.login.Token, AuthType: c.login.AuthType,
-		HTTPTransport: c.transport,
+		HTTPTransport:       c.transport,
 		RetryTimeoutSeconds: 3, // Call does the patient retrying
 	}
 	sdk, err := client.New(cfg)

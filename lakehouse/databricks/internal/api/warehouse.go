@@ -1,7 +1,9 @@
 package api
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"strings"
 	"time"
@@ -9,6 +11,7 @@ import (
 	"github.com/databricks/databricks-sdk-go/service/sql"
 
 	"github.com/lakefill/lakefill/lakehouse/internal/sparksql"
+	"github.com/lakefill/lakefill/sqlgen/token"
 )
 
 // Warehouse runs statements that are safe to repeat. Nothing carries over from one to the next.
@@ -87,6 +90,9 @@ func (w Warehouse) run(ctx context.Context, statement string) (*sql.StatementRes
 
 // Columns analyses a query without running it.
 func (w Warehouse) Columns(ctx context.Context, query string) ([]sparksql.Field, error) {
+	if token.Statements(token.Scan(query, token.Spark))[0][0].Is("DESCRIBE", "DESC") {
+		return w.columnsOfResult(ctx, query)
+	}
 	described, err := w.Rows(ctx, "DESCRIBE QUERY "+query)
 	if err != nil {
 		return nil, err
@@ -108,4 +114,16 @@ func (w Warehouse) Columns(ctx context.Context, query string) ([]sparksql.Field,
 		}
 	}
 	return fields, err
+}
+
+// columnsOfResult is for a statement that cannot be analysed, and is cheap to run.
+func (w Warehouse) columnsOfResult(ctx context.Context, statement string) (fields []sparksql.Field, err error) {
+	reply, err := w.run(ctx, statement)
+	if err != nil || reply.Manifest == nil || reply.Manifest.Schema == nil {
+		return nil, cmp.Or(err, errors.New("the warehouse gave no columns"))
+	}
+	for _, column := range reply.Manifest.Schema.Columns {
+		fields = append(fields, sparksql.Field{Name: column.Name})
+	}
+	return fields, nil
 }

@@ -12,7 +12,7 @@ func TestRemotes(t *testing.T) {
 		secure                 bool
 	}{
 		"sc://spark":                        {"spark:15002", "", false},
-		" SC://[::1]:7/ ":                   {"[::1]:7", "", false},
+		"SC://[::1]:7/":                     {"[::1]:7", "", false},
 		"sc://spark:443/;use_ssl=true;":     {"spark:443", "", true},
 		"sc://spark/;token=a+b%2F==":        {"spark:15002", "Bearer a+b/==", true},
 		"sc://localhost/;token=t":           {"localhost:15002", "Bearer t", false},

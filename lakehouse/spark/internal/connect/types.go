@@ -25,9 +25,10 @@ func (d dataType) convert() *sparksql.Type {
 		for _, field := range details.Fields {
 			t.Fields = append(t.Fields, sparksql.Field{Name: field.Name, Type: *field.DataType.convert()})
 		}
-		if t.Kind == "ARRAY" {
+		switch t.Kind {
+		case "ARRAY":
 			t.Element = details.ElementType.convert()
-		} else if t.Kind == "MAP" {
+		case "MAP":
 			t.Key, t.Element = details.KeyType.convert(), details.ValueType.convert()
 		}
 		return t
