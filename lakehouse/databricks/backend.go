@@ -36,7 +36,8 @@ type observation struct {
 }
 
 type taskState struct {
-	result result
+	result  result
+	endTime int64 // in Unix milliseconds; 0 if unknown
 	// explain fetches the error of a task that failed.
 	explain func(ctx context.Context) string
 }

@@ -3,6 +3,7 @@ package databricks
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"net/http"
 	"regexp"
@@ -10,6 +11,7 @@ import (
 	"strconv"
 	"time"
 
+	"github.com/databricks/databricks-sdk-go/apierr"
 	"github.com/databricks/databricks-sdk-go/service/jobs"
 
 	"github.com/lakefill/lakefill/lakehouse/databricks/internal/api"
@@ -142,7 +144,7 @@ func idOf(run *started) int64 {
 // observe judges each task and never the run, whose own result follows only its last tasks.
 func (r jobRun) observe(ctx context.Context, started *started) (observation, error) {
 	run, err := r.get(ctx, idOf(started))
-	if api.IsMissing(err) {
+	if errors.Is(err, apierr.ErrResourceDoesNotExist) { // not any 404: a proxy's must not end the lease
 		return observation{hasEnded: true, failure: "the workspace no longer has the run"}, nil
 	} else if err != nil {
 		return observation{}, err
@@ -159,7 +161,7 @@ func (r jobRun) observe(ctx context.Context, started *started) (observation, err
 		if result == cancelled && task.StartTime == 0 {
 			result = neverRan
 		}
-		o.tasks[task.TaskKey] = taskState{result, func(ctx context.Context) string { return r.errorOf(ctx, task.RunId, message) }}
+		o.tasks[task.TaskKey] = taskState{result, task.EndTime, func(ctx context.Context) string { return r.errorOf(ctx, task.RunId, message) }}
 	}
 	return o, nil
 }

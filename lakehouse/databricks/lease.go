@@ -11,7 +11,12 @@ import (
 	"github.com/lakefill/lakefill/sqlgen"
 )
 
+// bounds is the range that the lease holds. A pipeline's is all of time: it does one update at a time, and
+// only by its place in that series is an update known to be this attempt's.
 func (t *target) bounds() (from, until time.Time) {
+	if t.driver.compute.kind == onPipeline {
+		return time.Time{}, time.Date(9999, 12, 31, 0, 0, 0, 0, time.UTC)
+	}
 	return t.Slices[0].Start, t.Slices[len(t.Slices)-1].End
 }
 

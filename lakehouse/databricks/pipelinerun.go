@@ -152,7 +152,7 @@ func (r pipelineRun) observe(ctx context.Context, run *started) (observation, er
 		return observation{}, errors.New("the workspace gave no state for the update")
 	}
 	result := map[pipelines.UpdateInfoState]result{"COMPLETED": succeeded, "FAILED": failed, "CANCELED": cancelled}[reply.Update.State]
-	task := taskState{result, func(ctx context.Context) string { return r.errorOf(ctx, run.ID) }}
+	task := taskState{result: result, explain: func(ctx context.Context) string { return r.errorOf(ctx, run.ID) }}
 	return observation{hasEnded: result != unknown, wasCancelled: result == cancelled, tasks: map[string]taskState{updateKey: task}}, nil
 }
 

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/lakefill/lakefill/lakehouse/internal/engine"
 	"github.com/lakefill/lakefill/lakehouse/internal/journal"
@@ -40,7 +41,9 @@ func (w *watcher) markDone(ctx context.Context, states []*journal.Slice) {
 		return // they are counted at the next look
 	}
 	for _, s := range states {
-		s.Status, s.WrittenAt = engine.Done, now()
+		if s.Status = engine.Done; s.WrittenAt.IsZero() {
+			s.WrittenAt = now()
+		}
 		if rows, counted := counts[s.Name]; counted {
 			s.RowsAfter = &rows
 		}
@@ -50,8 +53,12 @@ func (w *watcher) markDone(ctx context.Context, states []*journal.Slice) {
 func (w *watcher) settleSuccesses(ctx context.Context, o observation) {
 	var done []*journal.Slice
 	for _, task := range w.Tasks {
-		if o.tasks[task.Key].result == succeeded {
-			done = append(done, w.pending(slices.Concat(task.Steps...))...)
+		if state := o.tasks[task.Key]; state.result == succeeded {
+			for _, s := range w.pending(slices.Concat(task.Steps...)) {
+				if done = append(done, s); state.endTime > 0 {
+					s.WrittenAt = time.UnixMilli(state.endTime).UTC()
+				}
+			}
 		}
 	}
 	w.markDone(ctx, done)

@@ -40,3 +40,13 @@ func TestTypesAreReadAsTypeofSpellsThem(t *testing.T) {
 		require.Equal(t, want, ParseType(text).String(), text)
 	}
 }
+
+func TestATableIsNotTakenForItsNamesakeInAnotherCatalog(t *testing.T) {
+	table := Table{FullName: []string{"prod", "sales", "orders"}}
+	for text, want := range map[string]bool{
+		"FROM `prod`.`Sales`.orders": true, "FROM sales.orders o": true,
+		"FROM raw.sales.orders": false, "FROM preprod.sales.orders": false, "FROM prod.sales.orders_v2": false,
+	} {
+		require.Equal(t, want, table.IsNamedIn(text), text)
+	}
+}

@@ -108,8 +108,12 @@ func (t *Table) IsReadBy(ctx context.Context, session Session, query string) (bo
 	return slices.ContainsFunc(rows, func(row Row) bool { return t.IsNamedIn(row.Text(0)) }), err
 }
 
-// IsNamedIn reports whether a text holds the table's name.
+// IsNamedIn reports whether a text holds the table's name, with its own catalog or with none.
 func (t *Table) IsNamedIn(text string) bool {
+	start := `(^|\W)`
+	if len(t.FullName) > 2 {
+		start = `(^|[^\w.])(` + regexp.QuoteMeta(strings.Join(t.FullName[:len(t.FullName)-2], ".")) + `\.)?`
+	}
 	name := strings.Join(t.FullName[max(0, len(t.FullName)-2):], ".")
-	return regexp.MustCompile(`(?i)(^|\W)` + regexp.QuoteMeta(name) + `(\W|$)`).MatchString(strings.ReplaceAll(text, "`", ""))
+	return regexp.MustCompile(`(?i)` + start + regexp.QuoteMeta(name) + `(\W|$)`).MatchString(strings.ReplaceAll(text, "`", ""))
 }
