@@ -22,6 +22,7 @@ type choice struct {
 	name, typeName, dir string
 	section             config.Section
 	keys                map[string]config.Section
+	undecided           bool // the file names connections, and nothing chooses one
 }
 
 // choose finds the connection that the flags, the job or the file's default name. It falls back to
@@ -36,6 +37,7 @@ func (g *globals) choose(dir, fromJob string) (c choice, err error) {
 	case c.name == "" && len(file.Names()) == 0:
 		return c, nil
 	case c.name == "":
+		c.undecided = true
 		return c, &sqlgen.InputError{
 			Path: file.Path, Cause: "it names connections, and none is chosen",
 			Remedy: "Pass --connection, set connection in the job, or set default here. There is: " + strings.Join(file.Names(), ", ") + ".",

@@ -80,7 +80,7 @@ func bundleFiles(command *cobra.Command, g *globals, job *sqlgen.Job, target str
 	if err == nil && chosen.typeName == "databricks" {
 		settings, err = databricksConfig(chosen.keys)
 	}
-	if err != nil && chosen.name != "" {
+	if err != nil && !chosen.undecided {
 		return nil, err
 	}
 	contents, err := databricks.Bundle(command.Context(), job, settings, options)

@@ -124,10 +124,8 @@ func (g *globals) findRun(id string) (*lakehouse.Run, *lakehouse.Connection, err
 // connectIfSubmits returns nil unless a connection is chosen that keeps journals of its own.
 func (g *globals) connectIfSubmits() (*lakehouse.Connection, error) {
 	chosen, err := g.choose(".", "")
-	if err != nil && g.connection != "" {
-		return nil, err
-	} else if err != nil || chosen.typeName != "databricks" {
-		return nil, nil //nolint:nilerr // the local journals need no connection
+	if chosen.undecided || err == nil && chosen.typeName != "databricks" {
+		return nil, nil
 	}
 	return g.connect(".", "")
 }
