@@ -43,8 +43,9 @@ Exit status: 0 done or clean; 1 findings, a refusal or a failed slice; 2 bad usa
 	root.PersistentFlags().StringVar(&g.lake, "lake", "", "the embedded lake's `folder` (default ./"+defaultLake+")")
 	root.PersistentFlags().StringVar(&g.state, "state", lakehouse.DefaultStateDir, "the `folder` for journals")
 	root.AddCommand(
-		demo.New(New), lintcmd.New("lakefill lint"), genCommand(&g),
+		demo.New(New), genCommand(&g),
 		planCommand(&g), runCommand(&g), statusCommand(&g), cancelCommand(&g), queryCommand(&g), doctorCommand(&g),
 	)
+	root.AddCommand(lintcmd.Commands()...)
 	return root
 }

@@ -24,6 +24,7 @@ const maxFileBytes = 1 << 20
 type File struct {
 	Path        string
 	Default     string
+	Lint        Section
 	connections map[string]Section
 }
 
@@ -72,13 +73,14 @@ func Load(path string) (File, error) {
 	if len(document.Content) == 0 {
 		return f, nil
 	}
-	top, err := Section{path: path, node: document.Content[0]}.Keys("connections", "default")
+	top, err := Section{path: path, node: document.Content[0]}.Keys("connections", "default", "lint")
 	if err != nil {
 		return f, err
 	}
 	if f.connections, err = top["connections"].entries(); err != nil {
 		return f, err
 	}
+	f.Lint = top["lint"]
 	f.Default, err = top["default"].Text()
 	return f, err
 }

@@ -19,6 +19,9 @@ import (
 
 const maxFileBytes = 64 << 20
 
+// Commands are those that the lakefill program shares with lakefill-lint.
+func Commands() []*cobra.Command { return []*cobra.Command{New("lakefill lint")} }
+
 // New makes the command, which users call by the given words.
 func New(invocation string) *cobra.Command {
 	command := &cobra.Command{
