@@ -2,6 +2,7 @@ package token
 
 import (
 	"bytes"
+	"slices"
 	"strings"
 
 	"golang.org/x/text/encoding"
@@ -25,6 +26,39 @@ func Decode(data []byte) string {
 		return lineEndings.Replace(text)
 	}
 	return text
+}
+
+// Splice replaces the bytes from start to end of the text that [Decode] gives, and returns the file
+// in its own encoding and line endings. All its other bytes stay as they are.
+func Splice(data []byte, start, end int, replacement string) []byte {
+	encode, text := func(s string) []byte { return []byte(s) }, string(data)
+	if wide := wideEncoding(data); wide != nil {
+		if decoded, err := wide.NewDecoder().String(text); err == nil {
+			text = decoded
+			encode = func(s string) []byte {
+				encoded, _ := wide.NewEncoder().Bytes([]byte(s)) // it fails only on a short buffer
+				return encoded
+			}
+		}
+	}
+	locate := func(offset int) int {
+		at := len(text) - len(strings.TrimLeft(text, "\uFEFF"))
+		for range offset {
+			if strings.HasPrefix(text[at:], "\r\n") {
+				at++
+			}
+			at++
+		}
+		return min(len(encode(text[:at])), len(data))
+	}
+	if at := strings.IndexAny(text, "\r\n"); at >= 0 && text[at] == '\r' {
+		ending := "\r"
+		if strings.HasPrefix(text[at:], "\r\n") {
+			ending = "\r\n"
+		}
+		replacement = strings.ReplaceAll(replacement, "\n", ending)
+	}
+	return slices.Concat(data[:locate(start)], encode(replacement), data[locate(end):])
 }
 
 func wideEncoding(data []byte) encoding.Encoding {

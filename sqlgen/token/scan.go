@@ -1,6 +1,8 @@
 package token
 
 import (
+	"iter"
+	"slices"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -9,24 +11,47 @@ import (
 // Scan splits src into tokens. It never fails: text that is not SQL comes back as symbols, and an
 // open quote or comment as one Unterminated token.
 func Scan(src string, dialect Dialect) []Token {
-	s := scanner{src: src, dialect: dialect, tokens: make([]Token, 0, len(src)/6)}
-	for at := 0; at < len(src); {
-		if r, size := utf8.DecodeRuneInString(src[at:]); isSpace(r) {
-			at += size
-			continue
+	return slices.AppendSeq(make([]Token, 0, len(src)/6), All(src, dialect))
+}
+
+// All yields the tokens of [Scan] one at a time.
+func All(src string, dialect Dialect) iter.Seq[Token] {
+	return func(yield func(Token) bool) {
+		s := scanner{src: src, dialect: dialect}
+		for at := s.pastSpace(0); at < len(src); {
+			kind, end := s.next(at)
+			s.last = Token{Kind: kind, Text: src[at:end], Offset: at}
+			if !yield(s.last) {
+				return
+			}
+			at = s.pastSpace(end)
 		}
-		kind, end := s.next(at)
-		s.tokens = append(s.tokens, Token{Kind: kind, Text: src[at:end], Offset: at})
-		at = end
 	}
-	return s.tokens
 }
 
 type scanner struct {
 	src     string
 	dialect Dialect
-	tokens  []Token
+	last    Token
 	absent  map[string]bool // closers known not to occur again, so that scanning stays linear
+}
+
+func (s *scanner) pastSpace(at int) int {
+	for at < len(s.src) {
+		switch c := s.src[at]; {
+		case c == ' ' || '\t' <= c && c <= '\r':
+			at++
+		case c < utf8.RuneSelf:
+			return at
+		default:
+			r, size := utf8.DecodeRuneInString(s.src[at:])
+			if !isSpace(r) {
+				return at
+			}
+			at += size
+		}
+	}
+	return at
 }
 
 var templateForms = []struct {
@@ -41,13 +66,11 @@ func (s *scanner) next(at int) (Kind, int) {
 		return s.wordOrPrefixedString(at)
 	case isDigit(c):
 		return s.number(at)
-	case c == '\'':
-		return s.quoted(at, String, s.dialect == Spark)
-	case c == '"' && s.dialect == Spark:
-		return s.quoted(at, String, true)
+	case c == '\'' || c == '"' && s.dialect.doubleQuotesString():
+		return s.quoted(at, String, s.dialect.backslashEscapes())
 	case c == '"' || c == '`':
 		return s.quoted(at, QuotedName, false)
-	case strings.HasPrefix(rest, "--"):
+	case strings.HasPrefix(rest, "--"), c == '#' && s.dialect == BigQuery, s.dialect == Snowflake && strings.HasPrefix(rest, "//"):
 		return Comment, s.lineEnd(at)
 	case strings.HasPrefix(rest, "/*"):
 		return s.blockComment(at)
@@ -71,11 +94,8 @@ func (s *scanner) next(at int) (Kind, int) {
 
 // touchesOperand tells col:field and list[1:n] from a marker.
 func (s *scanner) touchesOperand(at int) bool {
-	if len(s.tokens) == 0 {
-		return false
-	}
-	last := s.tokens[len(s.tokens)-1]
-	if last.End() != at || last.Is("AND", "OR", "BETWEEN", "SELECT", "WHERE", "WHEN", "THEN", "ELSE") {
+	last := s.last
+	if last.Kind == 0 || last.End() != at || last.Is("AND", "OR", "BETWEEN", "SELECT", "WHERE", "WHEN", "THEN", "ELSE") {
 		return false
 	}
 	return last.Kind != Comment && (last.Kind != Symbol || last.Is(")", "]", "}"))
@@ -86,9 +106,9 @@ func (s *scanner) wordOrPrefixedString(at int) (Kind, int) {
 	if end == at+1 && end < len(s.src) {
 		prefix, quote := s.src[at]|0x20, s.src[end]
 		switch {
-		case s.dialect == Spark && prefix == 'r' && (quote == '\'' || quote == '"'):
+		case s.dialect.doubleQuotesString() && prefix == 'r' && (quote == '\'' || quote == '"'):
 			return s.quoted(end, String, false)
-		case s.dialect == DuckDB && prefix == 'e' && quote == '\'':
+		case !s.dialect.backslashEscapes() && prefix == 'e' && quote == '\'':
 			return s.quoted(end, String, true)
 		}
 	}
@@ -97,6 +117,10 @@ func (s *scanner) wordOrPrefixedString(at int) (Kind, int) {
 
 func (s *scanner) wordEnd(at int) int {
 	for at < len(s.src) && (isWordStart(s.src[at]) || isDigit(s.src[at])) {
+		if s.src[at] < utf8.RuneSelf {
+			at++
+			continue
+		}
 		r, size := utf8.DecodeRuneInString(s.src[at:])
 		if isSpace(r) {
 			break
@@ -116,6 +140,11 @@ func (s *scanner) number(at int) (Kind, int) {
 
 func (s *scanner) quoted(at int, kind Kind, backslashEscapes bool) (Kind, int) {
 	quote := s.src[at]
+	if s.dialect == BigQuery && kind == String && at+2 < len(s.src) && s.src[at+1] == quote && s.src[at+2] == quote {
+		if end, ok := s.after(s.src[at:at+3], at+3); ok {
+			return kind, end
+		}
+	}
 	for i := at + 1; i < len(s.src); i++ {
 		switch c := s.src[i]; {
 		case c == '\\' && backslashEscapes:
@@ -133,8 +162,7 @@ func (s *scanner) quoted(at int, kind Kind, backslashEscapes bool) (Kind, int) {
 func (s *scanner) lineEnd(at int) int {
 	for i := at; i < len(s.src); i++ {
 		// In Spark a backslash carries the comment over to the next line.
-		continued := s.dialect == Spark && s.src[i] == '\n' && s.src[i-1] == '\\'
-		if (s.src[i] == '\n' || s.src[i] == '\r') && !continued {
+		if c := s.src[i]; c == '\r' || c == '\n' && (s.dialect != Spark || s.src[i-1] != '\\') {
 			return i
 		}
 	}
@@ -146,8 +174,10 @@ func (s *scanner) blockComment(at int) (Kind, int) {
 	for i := at; i+1 < len(s.src); i++ {
 		switch s.src[i : i+2] {
 		case "/*":
-			depth++
-			i++
+			if depth == 0 || s.dialect.nestsComments() {
+				depth++
+				i++
+			}
 		case "*/":
 			depth--
 			i++
@@ -167,7 +197,7 @@ func (s *scanner) templateOrDollarString(at int) (Kind, int, bool) {
 		}
 	}
 	tagEnd := s.wordEnd(at + 1)
-	if s.dialect != DuckDB || s.src[at] != '$' || !strings.HasPrefix(s.src[tagEnd:], "$") {
+	if s.dialect.doubleQuotesString() || s.src[at] != '$' || !strings.HasPrefix(s.src[tagEnd:], "$") {
 		return 0, 0, false
 	}
 	if end, ok := s.after(s.src[at:tagEnd+1], tagEnd+1); ok {

@@ -14,7 +14,19 @@ const (
 	Spark Dialect = iota
 	// DuckDB follows the SQL standard: backslashes are plain, and "x" is a name.
 	DuckDB
+	// Postgres reads text as DuckDB does.
+	Postgres
+	// Redshift is Postgres with backslash escapes.
+	Redshift
+	// Snowflake has backslash escapes, "x" as a name, $$ strings and // comments.
+	Snowflake
+	// BigQuery has backslash escapes, "x" and triple-quoted strings, and # comments.
+	BigQuery
 )
+
+func (d Dialect) backslashEscapes() bool   { return d != DuckDB && d != Postgres }
+func (d Dialect) doubleQuotesString() bool { return d == Spark || d == BigQuery }
+func (d Dialect) nestsComments() bool      { return d != Snowflake && d != BigQuery }
 
 // Kind classifies a token.
 type Kind uint8

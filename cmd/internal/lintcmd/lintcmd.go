@@ -1,115 +1,218 @@
-// Package lintcmd is the lint command. It must not import an engine, so that lakefill-lint stays pure Go.
+// Package lintcmd is the lint and explain commands. It must not import an engine, so that lakefill-lint stays pure Go.
 package lintcmd
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
-	"io/fs"
-	"os"
-	"path/filepath"
+	"io"
+	"runtime"
+	"runtime/debug"
 	"slices"
 	"strings"
+	"sync"
+	"sync/atomic"
 
 	"github.com/dustin/go-humanize/english"
 	"github.com/spf13/cobra"
 
 	"github.com/lakefill/lakefill/cmd/internal/frame"
 	"github.com/lakefill/lakefill/lint"
+	"github.com/lakefill/lakefill/sqlgen"
 )
 
-const maxFileBytes = 64 << 20
+const (
+	maxFileBytes  = 64 << 20
+	standardInput = "-"
+)
 
 // Commands are those that the lakefill program shares with lakefill-lint.
-func Commands() []*cobra.Command { return []*cobra.Command{New("lakefill lint")} }
+func Commands() []*cobra.Command { return []*cobra.Command{New("lakefill lint"), explainCommand()} }
+
+// run is one use of the command.
+type run struct {
+	*cobra.Command
+	format, dialect          *string
+	stdinName, baselinePath  string
+	strict, fix, diff, adopt bool
+	settings                 settingsFinder
+	baseline                 *baseline
+	project                  lint.Project
+}
+
+// result is one file's.
+type result struct {
+	path     string
+	details  []lint.Detail
+	diff     string
+	fixed    bool
+	accepted int // how many findings the baseline holds
+	err      error
+}
 
 // New makes the command, which users call by the given words.
 func New(invocation string) *cobra.Command {
-	command := &cobra.Command{
+	r := &run{Command: &cobra.Command{
 		Use:   invocation[strings.LastIndex(invocation, " ")+1:] + " [PATH...]",
-		Short: "Find SQL that would lose or mis-date rows in a backfill",
-		Long: `Find SQL that would lose or mis-date rows in a backfill.
+		Short: "Find code that would lose, double or mis-date rows in a backfill",
+		Long: `Find code that would lose, double or mis-date rows in a backfill.
 
-It reads .sql and .hql files, in the working folder if no path is given.
+It reads SQL, PySpark, Scala, notebooks, dbt models, Airflow DAGs, bundle YAML and spark-defaults.conf:
+in the working folder if no path is given, or from standard input for the path -.
 It exits with 1 if it finds an error, and with 0 if it finds only warnings.`,
-		Example: fmt.Sprintf("  %[1]s pipelines/\n  %[1]s jobs/orders.sql --format json", invocation),
+		Example: fmt.Sprintf("  %[1]s pipelines/\n  %[1]s --diff jobs/orders.py\n  %[1]s --write-baseline\n  %[1]s --format sarif > lakefill.sarif", invocation),
 		Args:    cobra.ArbitraryArgs,
+	}}
+	r.format = frame.Choice(r.Command, "format", "text", "output", "text", "json", "sarif", "github")
+	r.dialect = frame.Choice(r.Command, "dialect", "", "the SQL dialect, if it is not to be told from each file", lint.Dialects()...)
+	flags := r.Flags()
+	flags.BoolVar(&r.strict, "strict", false, "exit with 1 on warnings too")
+	flags.BoolVar(&r.fix, "fix", false, "make the edits that are certainly safe")
+	flags.BoolVar(&r.diff, "diff", false, "print those edits, and change nothing")
+	flags.StringVar(&r.baselinePath, "baseline", "", "the `file` of accepted findings (default: "+baselineName+", in the working folder or above it)")
+	flags.BoolVar(&r.adopt, "write-baseline", false, "accept the present findings")
+	flags.StringVar(&r.stdinName, "stdin-filename", "", "the `path` that standard input stands for (default: SQL, or a notebook)")
+	explain := flags.String("explain", "", "print the page of a rule or hazard with this `name`")
+	r.RunE = func(command *cobra.Command, args []string) error {
+		if *explain != "" {
+			return printPage(command, *explain)
+		}
+		return r.lint(args)
 	}
-	format := frame.Choice(command, "format", "text", "output", "text", "json")
-	command.RunE = func(command *cobra.Command, args []string) error {
-		paths, err := sqlFiles(command, args)
-		if err != nil {
-			return err
+	return r.Command
+}
+
+func (r *run) lint(args []string) (err error) {
+	switch {
+	case r.fix && (r.diff || r.adopt) || r.diff && r.adopt:
+		return &sqlgen.InputError{Cause: "--fix, --diff and --write-baseline do not go together", Remedy: "Pass one of them."}
+	case r.diff && *r.format != "text":
+		return &sqlgen.InputError{Cause: "--diff prints a patch, and so has no --format", Remedy: "Leave one of them out."}
+	case r.fix && slices.Contains(args, standardInput):
+		return &sqlgen.InputError{Cause: "--fix cannot change standard input", Remedy: "Use --diff, or name the file."}
+	}
+	paths, err := r.findFiles(args)
+	if err != nil {
+		return err
+	}
+	if r.baseline, err = loadBaseline(r.baselinePath, r.adopt); err != nil {
+		return err
+	}
+	if flag := r.Flag("config"); flag != nil {
+		r.settings.fixed = flag.Value.String()
+	}
+	results := r.checkAll(paths)
+	if err := r.Context().Err(); err != nil {
+		return err
+	}
+	var problems []error // one file that cannot be read must not hide the findings in the others
+	for _, result := range results {
+		if result.err != nil && !slices.Contains(problems, result.err) {
+			problems = append(problems, result.err)
 		}
-		findings := []lint.Finding{}
-		var unread error // one such file must not hide the findings in the others
-		for _, path := range paths {
-			data, err := frame.ReadFile(path, maxFileBytes)
-			if err := command.Context().Err(); err != nil {
-				return err
+	}
+	if r.adopt {
+		return cmp.Or(errors.Join(problems...), r.writeBaseline(results))
+	}
+	return cmp.Or(errors.Join(append(problems, r.print(results))...), r.verdict(results))
+}
+
+func (r *run) checkAll(paths []string) []result {
+	defer debug.SetGCPercent(debug.SetGCPercent(200)) // most of what a file needs dies with it
+	results := make([]result, len(paths))
+	var next atomic.Int64
+	var workers sync.WaitGroup
+	for range min(runtime.GOMAXPROCS(0), len(paths)) {
+		workers.Go(func() {
+			for i := next.Add(1) - 1; i < int64(len(paths)) && r.Context().Err() == nil; i = next.Add(1) - 1 {
+				results[i] = r.check(paths[i])
 			}
-			unread = errors.Join(unread, err)
-			findings = append(findings, lint.File(path, data)...)
+		})
+	}
+	workers.Wait()
+	return results
+}
+
+func (r *run) read(path string) (name string, data []byte, err error) {
+	if path != standardInput {
+		data, err = frame.ReadFile(path, maxFileBytes)
+		return path, data, err
+	}
+	if data, err = io.ReadAll(io.LimitReader(r.InOrStdin(), maxFileBytes+1)); len(data) > maxFileBytes {
+		err = &sqlgen.InputError{Cause: fmt.Sprintf("standard input is over the limit of %d MiB", maxFileBytes>>20), Remedy: "Split it."}
+	}
+	if name = r.stdinName; name == "" && strings.Contains(string(data), `"nbformat"`) {
+		name = "stdin.ipynb"
+	}
+	return cmp.Or(name, "stdin"), data, err
+}
+
+func (r *run) check(path string) (result result) {
+	var data []byte
+	if result.path, data, result.err = r.read(path); result.err != nil {
+		return result
+	}
+	options, excluded, err := r.settings.forFile(result.path)
+	if result.err = err; err != nil || excluded {
+		return result
+	}
+	options.Dialect, options.Project = cmp.Or(*r.dialect, options.Dialect), &r.project
+	result.details = lint.Check(result.path, data, options)
+	if (r.fix || r.diff) && slices.ContainsFunc(result.details, func(d lint.Detail) bool { return d.Fixable }) {
+		fixed := lint.Fix(result.path, data, options, r.baseline.holds)
+		if r.diff {
+			result.diff = patch(result.path, data, fixed)
+		} else if result.fixed = !slices.Equal(data, fixed); result.fixed {
+			result.details, result.err = lint.Check(result.path, fixed, options), replaceFile(result.path, fixed)
 		}
-		if err := errors.Join(unread, report(command, *format, findings, len(paths))); err != nil {
-			return err
-		}
-		if slices.ContainsFunc(findings, func(f lint.Finding) bool { return f.Severity == lint.Error }) {
+	}
+	if !r.adopt {
+		result.details, result.accepted = r.baseline.filter(result.details)
+	}
+	return result
+}
+
+func (r *run) verdict(results []result) error {
+	for _, result := range results {
+		if result.diff != "" || slices.ContainsFunc(result.details, func(d lint.Detail) bool { return r.strict || d.Severity == lint.Error }) {
 			return frame.ErrReported
 		}
-		return nil
 	}
-	return command
+	return nil
 }
 
-func report(command *cobra.Command, format string, findings []lint.Finding, files int) error {
-	if format == "json" {
-		return frame.WriteJSON(command.OutOrStdout(), map[string]any{"findings": findings})
+func (r *run) print(results []result) error {
+	var details []lint.Detail
+	var patches strings.Builder
+	fixable, fixed, accepted := 0, 0, 0
+	for _, result := range results {
+		details, accepted = append(details, result.details...), accepted+result.accepted
+		if patches.WriteString(result.diff); result.fixed {
+			fixed++
+		}
 	}
-	var text strings.Builder
-	for _, finding := range findings {
-		text.WriteString(frame.Printable(strings.ReplaceAll(finding.String(), "\n", " ")) + "\n")
+	for _, d := range details {
+		if d.Fixable {
+			fixable++
+		}
 	}
-	_, err := fmt.Fprint(command.OutOrStdout(), text.String())
-	command.PrintErrf("%s in %s\n", english.Plural(len(findings), "finding", ""), english.Plural(files, "file", ""))
+	var err error
+	if r.diff {
+		_, err = io.WriteString(r.OutOrStdout(), patches.String())
+	} else {
+		err = formats[*r.format](r.OutOrStdout(), details)
+	}
+	summary := english.Plural(len(details), "finding", "") + " in " + english.Plural(len(results), "file", "")
+	if accepted > 0 {
+		summary += fmt.Sprintf("; %d more in the baseline", accepted)
+	}
+	if fixed > 0 {
+		summary += "; fixed " + english.Plural(fixed, "file", "")
+	} else if fixable > 0 && !r.fix {
+		summary += fmt.Sprintf("; --fix mends %d", fixable)
+	}
+	if *r.format == "text" || *r.format == "github" || fixed > 0 {
+		r.PrintErrln(summary)
+	}
 	return err
-}
-
-func isSQL(path string) bool {
-	return slices.Contains([]string{".sql", ".hql"}, strings.ToLower(filepath.Ext(path)))
-}
-
-func sqlFiles(command *cobra.Command, roots []string) (paths []string, err error) {
-	if len(roots) == 0 {
-		roots = []string{"."}
-	}
-	for _, root := range roots {
-		info, err := os.Stat(root)
-		switch {
-		case err != nil:
-			return nil, frame.FileError(root, err)
-		case info.IsDir():
-			// The separator makes the walk follow a root that is a link.
-			err = filepath.WalkDir(root+string(filepath.Separator), func(path string, entry fs.DirEntry, err error) error {
-				isRoot := filepath.Clean(path) == filepath.Clean(root)
-				switch {
-				case err != nil:
-					return frame.FileError(path, err)
-				case entry.IsDir() && !isRoot && (strings.HasPrefix(entry.Name(), ".") || entry.Name() == "node_modules"):
-					return filepath.SkipDir
-				case !entry.IsDir() && isSQL(path):
-					paths = append(paths, path)
-				}
-				return nil
-			})
-		case isSQL(root):
-			paths = append(paths, filepath.Clean(root))
-		default:
-			command.PrintErrf("%s was not checked: only .sql and .hql files are read\n", root)
-		}
-		if err != nil {
-			return nil, err
-		}
-	}
-	slices.Sort(paths)
-	return slices.Compact(paths), nil
 }

@@ -1,79 +1,118 @@
 // Package facts is what front ends learn from source code, and all that rules may look at.
-// Offsets are bytes into the file's decoded text.
+// Offsets are bytes into the file's decoded text, and names are in lower case.
 package facts
 
-// File is everything known of one source file, each list in the order of the source.
+import (
+	"fmt"
+	"strings"
+)
+
+// MaxNesting is how deep brackets and blocks may go.
+const MaxNesting = 200
+
+// File is everything known of one source file.
 type File struct {
-	Overwrites []Overwrite
-	Settings   []Setting
-	Clocks     []ClockRead
+	Writes     []*Write  // in the order in which they run
+	Settings   []Setting // likewise
+	Schedules  []Schedule
 	Job        *Job // nil unless the file is a lakefill job
 	Unreadable []Unreadable
+	Comments   []Comment // those that speak to the linter
+	Statements []Span
+	Audit      []string // columns that the project has declared as audit columns
+
+	// Inherited gives the settings that a cluster or spark-defaults.conf starts this file with. It may be nil.
+	Inherited func() []Setting
 }
 
-// Job describes a file that is a lakefill job.
+// Span is a part of the file.
+type Span struct{ Start, End int }
+
+// Comment is a comment's text, with its opening sign.
+type Comment struct {
+	Offset int
+	Text   string
+}
+
+// AddComment keeps a comment if it is meant for the linter.
+func (f *File) AddComment(offset int, text string) {
+	if strings.Contains(strings.ToLower(text), "lakefill:") {
+		f.Comments = append(f.Comments, Comment{offset, text})
+	}
+}
+
+// Job describes a file that is a lakefill job. Its query is the file's one write.
 type Job struct {
 	Offset    int
 	UsesSlice bool
+	HasHeader bool // if so, Audit lists all its audit columns
+	Audit     []string
 }
 
-// PartitionSpec is how a write names the partitions that it replaces.
-type PartitionSpec int
-
-// The forms of a PARTITION clause.
-const (
-	NoSpec      PartitionSpec = iota
-	StaticSpec                // every column has a value
-	DynamicSpec               // some column takes its value from the rows
-)
-
-// Table is what the file itself says of a table. The zero value means that nothing is known.
-type Table struct {
-	Format        string // lower case, as in USING
-	Unpartitioned bool
-	Partitions    int    // how many partition fields it has, if known
-	Mode          string // the overwrite mode in its OPTIONS, in lower case
-}
-
-// Overwrite is a write that removes rows without a predicate saying which.
-type Overwrite struct {
-	Offset int
-	Name   string
-	Table  Table
-	Spec   PartitionSpec
-	Mode   string // the overwrite mode pinned on the write, in lower case
-	Dated  bool   // the query selects some dates only
-	Whole  bool   // the syntax always replaces the whole table
-}
-
-// Setting is a session setting given a value, or reset to its default with an empty one.
+// Setting is a session setting or a write option. An empty value resets it, and an empty key stands for all.
 type Setting struct {
-	Offset     int
-	Key, Value string // an empty key stands for all of them
+	Offset     int // of the key
+	Key, Value string
+	Unknown    bool // the file does not hold the value
+	Call       Span // the whole .option(...) call, if it sets nothing else
+	Session    int  // 0 reaches every session
+	After      int  // how many writes run before it
 }
 
-// ClockUse is what a clock value does to the rows that are written.
-type ClockUse int
-
-// The uses of a clock value.
-const (
-	ChoosesRows ClockUse = iota
-	FillsColumn
-	FillsAuditColumn
-	FillsUnnamedColumn // a bare timestamp whose column the file does not name
-)
-
-// ClockRead is a read of the clock whose value reaches a write.
-type ClockRead struct {
-	Offset int
-	Text   string
-	Use    ClockUse
-	Column string // if known
+// Schedule is an Airflow DAG.
+type Schedule struct {
+	Offset          int
+	Catchup, Capped bool
 }
 
 // Unreadable is a part of the file that could not be understood.
 type Unreadable struct {
 	Offset  int
 	Message string
-	Fatal   bool // lakefill itself would refuse the file
+	Fatal   bool // lakefill itself would refuse the file, or it is past a limit
+}
+
+// CannotRead records a part that was passed over.
+func (f *File) CannotRead(offset int, message string) {
+	f.Unreadable = append(f.Unreadable, Unreadable{Offset: offset, Message: message})
+}
+
+// TooDeep records code that is past the limit on nesting.
+func (f *File) TooDeep(offset int) {
+	message := fmt.Sprintf("this is nested deeper than the limit of %d levels, so it was not checked. Split it into steps.", MaxNesting)
+	f.Unreadable = append(f.Unreadable, Unreadable{offset, message, true})
+}
+
+// Engine is a SQL dialect, and with it a way to commit. The empty one is unknown.
+type Engine string
+
+// The engines.
+const (
+	Spark      Engine = "spark"
+	Databricks Engine = "databricks"
+	Hive       Engine = "hive"
+	Postgres   Engine = "postgres"
+	Redshift   Engine = "redshift"
+	Snowflake  Engine = "snowflake"
+	BigQuery   Engine = "bigquery"
+	DuckDB     Engine = "duckdb"
+)
+
+// Engines lists them all.
+var Engines = []Engine{Spark, Databricks, Hive, Postgres, Redshift, Snowflake, BigQuery, DuckDB}
+
+// EngineNamedIn finds the engine that a text, such as a path or a class name, mentions. It gives none for two.
+func EngineNamedIn(text string) (named Engine) {
+	text = strings.ToLower(text)
+	for _, engine := range Engines {
+		at := strings.Index(text, string(engine))
+		if at < 0 || engine == Hive && at > 0 && text[at-1]-'a' < 26 { // as in archive
+			continue
+		}
+		if named != "" {
+			return ""
+		}
+		named = engine
+	}
+	return named
 }

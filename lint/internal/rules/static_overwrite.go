@@ -2,46 +2,115 @@ package rules
 
 import (
 	"cmp"
+	"slices"
 	"strings"
 
 	"github.com/lakefill/lakefill/lint/internal/facts"
 )
 
-const (
-	modeSetting = "spark.sql.sources.partitionOverwriteMode"
-	useReplace  = "On Delta or Iceberg, use INSERT INTO ... REPLACE WHERE."
-	usePin      = "On Parquet, run SET " + modeSetting + "=dynamic first. " + useReplace
-)
-
-var staticOverwrite = Rule{ID: "static-overwrite", Check: func(file facts.File, report Reporter) {
-	sessionMode, settings := "", file.Settings
-	for _, w := range file.Overwrites {
-		for ; len(settings) > 0 && settings[0].Offset < w.Offset; settings = settings[1:] {
-			// Spark's setting names are case-sensitive, and a misspelt one is accepted in silence.
-			if settings[0].Key == modeSetting || settings[0].Key == "" {
-				sessionMode = strings.ToLower(settings[0].Value)
-			}
+var staticOverwrite = Rule{ID: "static-overwrite", check: func(p *pass) {
+	blamed, wipesOnPurpose := map[int]bool{}, false
+	first := len(p.reports)
+	for e := range p.own {
+		before := len(p.reports)
+		if e.action == facts.ReplaceAll && !e.isScratch() && !e.isOwnPlace() && !e.Branch.Guards(e.Key) && !e.keepsTheRest() {
+			p.checkReplaceAll(e)
 		}
-		checkOverwrite(w, sessionMode, report)
+		if len(p.reports) > before && e.fix != nil {
+			blamed[e.fix.Start] = true
+		}
+		wipesOnPurpose = wipesOnPurpose || e.Action == facts.Overwrite && e.action != facts.ReplaceWhere && e.mode != dynamic && (len(p.reports) == before || !p.reports[before].Certain)
+	}
+	// A session's mode would also reach the overwrites that are meant to replace everything.
+	for i := range p.reports[first:] {
+		if r := &p.reports[first+i]; wipesOnPurpose && r.Fix != nil && strings.Contains(r.Fix.New, modeSetting) {
+			r.Fix = nil
+		}
+	}
+	for _, setting := range p.Settings {
+		if !blamed[setting.Offset] && (session{}).with(&setting).misspelt != nil {
+			p.report(len(p.Writes) == 0 && strings.EqualFold(setting.Value, dynamic), setting.Offset,
+				"Spark ignores %s, so overwrites stay in static mode and delete every partition. The setting is %s.", setting.Key, modeSetting,
+			).Fix = ifNoWrites(p, rename(setting, modeSetting))
+		}
 	}
 }}
 
-func checkOverwrite(w facts.Overwrite, sessionMode string, report Reporter) {
-	mode := cmp.Or(w.Mode, w.Table.Mode, sessionMode)
-	if w.Table.Format == "iceberg" {
-		mode = sessionMode // Iceberg ignores the write option
+func ifNoWrites(p *pass, edit *Edit) *Edit {
+	if len(p.Writes) > 0 {
+		return nil
 	}
-	switch {
-	case w.Spec == facts.StaticSpec:
-	case !w.Dated:
-		if w.Spec == facts.DynamicSpec && mode == "" {
-			report.Warning(w.Offset, "no overwrite mode is pinned, so every partition of %s that the query does not return is deleted. If the query is not a full rebuild, pin the mode. %s", w.Name, usePin)
+	return edit
+}
+
+// keepsTheRest spots a table that is rewritten from itself.
+func (e *effect) keepsTheRest() bool {
+	return slices.ContainsFunc(e.Rows.Sources, func(s facts.Source) bool { return facts.SameTable(s.Key, e.Key) && s.Extent() != facts.Slice })
+}
+
+func (p *pass) checkReplaceAll(e *effect) {
+	partitioned, doubt := len(e.partitions()) > 0, e.doubt
+	rebuilds := e.Action == facts.ReplaceAll && (e.API == facts.SQL && e.Remedy == "" || e.Form == "materialized='table'")
+	clearsSlice := slices.ContainsFunc(e.removals, func(removal *effect) bool { return slices.ContainsFunc(removal.replaces, isDated) })
+	switch extent := e.extent(); {
+	case extent == facts.Slice && clearsSlice: // so the table holds other dates
+	case extent != facts.Slice && e.meant:
+	case extent == facts.Everything:
+		if !partitioned || e.Action != facts.Overwrite || e.mode != "" || !slices.ContainsFunc(bounding(e.Rows), mayBeOneLoad) {
+			return
 		}
-	case w.Whole:
-		report.Error(w.Offset, "INSERT OVERWRITE INTO empties all of %s, and the query puts back only some dates. Add DELETING WHERE, or delete and insert in one transaction.", w.Name)
-	case mode != "dynamic":
-		report.Error(w.Offset, "this overwrite is not pinned to dynamic mode, so it deletes the other dates of %s and puts back only those selected. %s", w.Name, usePin)
-	case w.Table.Unpartitioned:
-		report.Error(w.Offset, "%s has no partitions, so even dynamic mode replaces all of it with the selected dates. %s", w.Name, useReplace)
+		doubt = "That is right only if the source holds every date, which this file does not show."
+	case partitioned && extent == facts.MaybeSlice:
+		doubt = "This file does not show whether the rows are all of the table's or only some dates."
+	case partitioned && (!rebuilds || extent == facts.Slice), e.meant, e.Table.Clustered && e.mode == dynamic:
+	case extent == facts.Onwards && e.Action == facts.ReplaceAll && e.API == facts.DBT && !rebuilds:
+	case !keepsItsDate(e.Rows), facts.HasWord(facts.ShortKey(e.Key), "current", "latest", "today", "yesterday", "recent", "sample"):
+		return
+	case extent == facts.MaybeSlice && !datedBy(e.Rows, facts.Parameter, facts.Date), rebuilds && (extent != facts.Slice || !datedBy(e.Rows, facts.Parameter, facts.Watermark)):
+		return
+	case extent != facts.Slice:
+		doubt = "That is right only if the table is meant to hold nothing else."
+	case e.isPassedIn(), p.feedsLaterWrite(e):
+		doubt = "That is right only if it holds one run's rows, which this file does not show."
 	}
+
+	cause := cmp.Or(e.cause, e.Form+" replaces the whole table")
+	r := p.report(doubt == "", e.Offset, "%s, so this deletes the other dates of %s and puts back only those selected. %s", cause, e.Name, strings.TrimSpace(doubt+" "+e.safeForm()))
+	if doubt == "" && partitioned {
+		r.Fix = cmp.Or(e.fix, e.pin())
+	}
+}
+
+func (e *effect) safeForm() string {
+	switch {
+	case e.Remedy != "":
+		return e.Remedy
+	case e.Action == facts.ReplacePartitions:
+		return "Use overwrite(condition) with the slice's bounds."
+	case e.API == facts.SQL && (e.Action != facts.Overwrite || e.Table.Unpartitioned || e.format == "delta"):
+		return "On Delta or Iceberg, use INSERT INTO ... REPLACE WHERE."
+	case e.API == facts.SQL:
+		return "On Parquet, run SET " + modeSetting + "=dynamic first. On Delta or Iceberg, use INSERT INTO ... REPLACE WHERE."
+	case e.format == "delta":
+		return `Use format("delta") with the option replaceWhere.`
+	case e.format == "iceberg":
+		return "Use writeTo(table).overwrite(condition)."
+	case e.API == facts.Save && isFiles(e.format):
+		return `Use partitionBy with option("` + modeOption + `", "dynamic").`
+	case e.format == "" || isFiles(e.format):
+		return "Set " + modeSetting + ` to dynamic and use insertInto; on Delta, use format("delta") with the option replaceWhere.`
+	}
+	return "Delete the slice and append it in one transaction."
+}
+
+// pin is the edit that adds dynamic mode, where that is certain to be honoured.
+func (e *effect) pin() *Edit {
+	switch {
+	case e.PinAt == 0 || e.meant || e.mode != "" || e.Table.Unpartitioned:
+	case e.API == facts.Save:
+		return &Edit{Span: facts.Span{Start: e.PinAt, End: e.PinAt}, New: `.option("` + modeOption + `", "dynamic")`}
+	case e.API == facts.SQL && e.Engine != facts.Databricks: // a SQL warehouse refuses the setting
+		return &Edit{Span: facts.Span{Start: e.PinAt - 1, End: e.PinAt - 1}, New: "SET " + modeSetting + "=dynamic;\n"}
+	}
+	return nil
 }

@@ -1,13 +1,7 @@
 package rules
 
-import "github.com/lakefill/lakefill/lint/internal/facts"
-
-var unreadable = Rule{ID: "unreadable", Check: func(file facts.File, report Reporter) {
-	for _, part := range file.Unreadable {
-		if part.Fatal {
-			report.Error(part.Offset, "%s", part.Message)
-		} else {
-			report.Warning(part.Offset, "%s", part.Message)
-		}
+var unreadable = Rule{ID: "unreadable", check: func(p *pass) {
+	for _, part := range p.Unreadable {
+		p.report(part.Fatal, part.Offset, "%s", part.Message)
 	}
 }}

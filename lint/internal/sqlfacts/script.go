@@ -1,131 +1,202 @@
 package sqlfacts
 
 import (
-	"slices"
 	"strings"
 
 	"github.com/lakefill/lakefill/lint/internal/facts"
+	"github.com/lakefill/lakefill/lint/internal/source"
 	"github.com/lakefill/lakefill/sqlgen/token"
 )
 
-// definition is a variable or temporary view, which passes what it holds to the statements that name it.
-type definition struct {
-	clocks []facts.ClockRead
-	dated  bool
+func (s *script) endsStatement(i int) bool {
+	l := s.lexemes[i]
+	return l.kind == token.Symbol && (l.end == l.start || s.lower[l.start] == ';')
 }
 
-func (r *reader) readScript(statements [][]token.Token) {
-	purges := map[string][]facts.ClockRead{}
-	for _, tokens := range statements {
-		s := newStatement(tokens)
-		verb := s.verb()
-		switch t := s.at(verb); {
-		case t.Is("SET", "DECLARE", "RESET"):
-			r.readSet(s, verb)
-		case t.Is("CREATE", "REPLACE"):
-			r.readCreate(s, verb)
-		case t.Is("INSERT", "MERGE", "UPDATE"):
-			r.readWrite(s, verb)
-		case t.Is("DELETE"):
-			name, _ := s.name(verb + 2)
-			name = strings.ToLower(name)
-			purges[name] = append(purges[name], r.clockReads(s, looksLikeAudit)...)
+func (s *script) readStatements(wantRows bool) facts.Rows {
+	rows, outer := facts.Unknown(), s.Branch
+	for from := 0; from < len(s.lexemes); {
+		to := from
+		for to < len(s.lexemes) && !s.endsStatement(to) && s.word(to) != `\` {
+			to++
 		}
-	}
-	// Deleting by age is retention, and is meant to follow the clock, unless the rows are then reloaded.
-	for name, clocks := range purges {
-		if r.refilled[name] {
-			r.file.Clocks = append(r.file.Clocks, clocks...)
+		if to > from && !s.tooDeep[from] {
+			writes := len(s.file.Writes)
+			p := s.enterBlocks(span{from, to})
+			if result, isQuery := s.statement(p, wantRows || s.word(to+1) == "gset"); isQuery {
+				rows = result
+			}
+			if p.len() > 0 && (len(s.file.Writes) > writes || len(s.comments) > 0) {
+				s.file.Statements = append(s.file.Statements, facts.Span{Start: s.origin(p.from), End: s.origin(to-1) + 1})
+			}
 		}
-	}
-}
-
-// verb finds what the statement does, past any templates, CTEs and script keywords before it.
-func (s *statement) verb() int {
-	for i := 0; i < len(s.tokens); i = s.skip(i) {
-		t, next := s.tokens[i], s.at(i+1)
-		switch {
-		case t.Is("EXPLAIN", "GRANT", "REVOKE", "ALTER"):
-			return -1
-		case t.Is("SET", "DECLARE", "RESET", "CREATE"), t.Is("REPLACE") && next.Is("TABLE"),
-			t.Is("INSERT", "MERGE", "UPDATE") && next.Kind != token.Symbol && !s.at(i-1).Is(".", "FOR", "AS", ","),
-			t.Is("DELETE") && next.Is("FROM"):
-			return i
-		}
-	}
-	return -1
-}
-
-func (r *reader) readSet(s *statement, verb int) {
-	at := verb + 1
-	for s.at(at).Is("OR", "REPLACE", "VAR", "VARIABLE", "SESSION", "LOCAL", "@") {
-		at++
-	}
-	if s.at(at + 1).Is(":") {
-		at += 2 // hivevar:name
-	}
-	key, after := s.name(at)
-	if s.at(after).Is("=") || s.at(verb).Is("RESET") {
-		r.file.Settings = append(r.file.Settings, facts.Setting{Offset: s.at(verb).Offset, Key: key, Value: s.at(after + 1).Value()})
-	}
-	var held definition
-	for i := after; i < len(s.tokens); i++ {
-		held.clocks = append(held.clocks, r.clocksAt(s, i)...)
-	}
-	r.define(key, held)
-}
-
-func (r *reader) define(name string, held definition) {
-	held.clocks = distinct(held.clocks)
-	r.defined[strings.ToLower(name)] = held
-}
-
-func (r *reader) readCreate(s *statement, verb int) {
-	at, temporary := verb+1, false
-	for ; s.at(at).Is("OR", "REPLACE", "GLOBAL", "LOCAL", "TEMP", "TEMPORARY", "EXTERNAL", "TRANSIENT", "UNLOGGED"); at++ {
-		temporary = temporary || s.at(at).Is("TEMP", "TEMPORARY")
-	}
-	kind := s.at(at)
-	if kind.Is("PROCEDURE") {
-		// The first statement of the body shares its semicolon with the heading.
-		if body := slices.IndexFunc(s.tokens, func(t token.Token) bool { return t.Is("BEGIN") }); body > verb {
-			inner := newStatement(s.tokens[body+1:])
-			if first := inner.verb(); inner.at(first).Is("INSERT", "MERGE", "UPDATE") {
-				r.readWrite(inner, first)
+		if from = to + 1; s.word(to) == `\` {
+			from = s.psqlCommand(to, rows)
+			if s.tooDeep[to+1] {
+				s.tooDeep[from] = true
 			}
 		}
 	}
-	if !kind.Is("TABLE") && (!temporary || !kind.Is("VIEW")) {
-		return
-	}
-	if at++; s.at(at).Is("IF") {
-		at += 3 // IF NOT EXISTS
-	}
-	name, at := s.name(at)
-	table := facts.Table{Unpartitioned: true}
-	for ; at < len(s.tokens) && !s.tokens[at].Is("AS"); at = s.skip(at) {
-		switch t := s.tokens[at]; {
-		case t.Is("USING"):
-			table.Format = strings.ToLower(s.at(at + 1).Value())
-		case t.Is("STORED") && s.at(at+1).Is("AS"):
-			at++
-		case t.Is("PARTITIONED") && s.at(at+2).Is("("):
-			table.Unpartitioned, table.Partitions = false, len(s.list(at+2))
-		case t.Is("PARTITION", "LIKE", "CLONE", "LOCATION") || t.Kind == token.Template:
-			table.Unpartitioned = false // or not stated here
-		case t.Is("OPTIONS") && s.at(at+1).Is("("):
-			table.Mode = overwriteMode(s.list(at + 1))
+	s.Branch = outer
+	return rows
+}
+
+// enterBlocks passes the scripting words that share a semicolon with the statement after them.
+func (s *script) enterBlocks(p span) span {
+	for p.len() > 0 {
+		switch word := s.word(p.from); {
+		case word == "begin" && s.word(p.from+1) == "atomic":
+			s.Begin()
+			p.from += 2
+		case word == "begin" && p.len() > 1 && !s.is(p.from+1, "transaction", "tran", "work", "isolation", "read", "name"):
+			s.blocks++
+			p.from++
+		case word == "if", word == "elseif", word == "elsif", word == "when", word == "exception":
+			then := s.find(p, "then", "begin")
+			s.branch(word, span{p.from + 1, then})
+			p.from = s.past(then, "then")
+		case word == "else":
+			s.branch(word, span{})
+			p.from++
+		case word == "for", word == "while":
+			if word == "for" {
+				s.variables[s.name(p.from+1)] = Hole{facts.Value{Kind: facts.Parameter, Base: s.name(p.from + 1)}, s.taints(span{p.from, s.find(p, "do", "loop")}, nil).taints}
+			}
+			p.from = s.find(p, "do", "loop") + 1
+		case word == "loop", word == "repeat", s.kind(p.from) == token.Template && s.is(p.from+1, "insert", "merge", "create", "delete", "with", "select"):
+			p.from++
+		default:
+			return p
 		}
 	}
-	r.tables[strings.ToLower(name)] = table
-	if at >= len(s.tokens) {
-		return // no query: a clock here is a column default
-	}
-	clocks := r.clockReads(newStatement(s.tokens[at+1:]), looksLikeAudit)
-	if !temporary {
-		r.file.Clocks = append(r.file.Clocks, clocks...)
+	return p
+}
+
+func (s *script) branch(word string, condition span) {
+	next := facts.Branch{Outer: s.Branch, Choice: s.origin(condition.from) + 1, Reads: s.taints(condition, nil).reads}
+	switch {
+	case word != "if" && s.Branch != nil:
+		next = *s.Branch
+		next.Arm++
+	case word != "if" || s.Branch.Depth() >= facts.MaxNesting:
 		return
 	}
-	clocks = slices.DeleteFunc(clocks, func(c facts.ClockRead) bool { return c.Use == facts.FillsAuditColumn })
-	r.define(name, definition{clocks: clocks, dated: r.isDated(s)})
+	s.Branch = &next
+}
+
+// statement reads one statement. A query is read only if its rows are wanted.
+func (s *script) statement(p span, wantRows bool) (rows facts.Rows, isQuery bool) {
+	if p.len() <= 0 {
+		return rows, false
+	}
+	verb := p.from
+	if s.is(verb, "with", "from") {
+		verb = s.verbAfterCTEs(p)
+	}
+	switch s.word(verb) {
+	case "insert", "merge", "update", "delete":
+		s.change(p, verb)
+	case "create", "replace":
+		s.create(p)
+	case "drop":
+		s.drop(p)
+	case "alter":
+		s.alter(p)
+	case "truncate":
+		s.truncate(p)
+	case "copy", "load":
+		s.load(p)
+	case "set", "reset", "declare", "let":
+		s.set(p)
+	case "begin", "start":
+		s.Begin()
+	case "commit", "rollback", "abort", "end":
+		s.end(p)
+	case "do":
+		s.body(p, true)
+	case "execute":
+		s.body(p, false)
+	case "select", "with", "from", "(", "values", "table":
+		into := s.find(span{verb, p.to}, "into")
+		if !wantRows && into == p.to {
+			return rows, false
+		}
+		if rows = s.query(p); into < p.to {
+			s.selectInto(into, rows)
+		}
+		return rows, true
+	default:
+		s.assign(p)
+	}
+	return rows, false
+}
+
+func (s *script) verbAfterCTEs(p span) int {
+	for i := p.from; i < p.to; i = s.skip(i) {
+		switch word := s.word(i); {
+		case word == "select", word == "insert" && s.is(i+1, "into", "overwrite", "or"):
+			return i
+		case (word == "merge" || word == "update" || word == "delete" || word == "insert") && s.word(i-1) == ")":
+			return i
+		}
+	}
+	return p.from
+}
+
+func (s *script) end(p span) {
+	switch {
+	case s.word(p.from) == "rollback" && (s.word(p.from+1) == "to" || s.Branch != nil):
+	case s.word(p.from) != "end":
+		s.Commit("")
+	case s.word(p.from+1) == "if":
+		if s.Branch != nil {
+			s.Branch = s.Branch.Outer
+		}
+	case s.is(p.from+1, "loop", "for", "while", "repeat", "case"):
+	case s.blocks > 0 && !s.is(p.from+1, "transaction", "work"):
+		s.blocks--
+	default:
+		s.Commit("")
+	}
+}
+
+// body reads the statements in a DO block, a procedure or EXECUTE IMMEDIATE.
+func (s *script) body(p span, isRoutine bool) {
+	const maxDepth = 4
+	if s.depth >= maxDepth {
+		return
+	}
+	for i := p.from; i < p.to; i = s.skip(i) {
+		l := s.lexemes[i]
+		quote := 0
+		switch text := s.raw(i); {
+		case l.kind == token.String && text[0] == '$':
+			quote = (len(text) - len(s.unquoted(i))) / 2
+		case l.kind == token.String && len(text) >= 6 && strings.HasPrefix(text, `"""`) && strings.HasSuffix(text, `"""`):
+			quote = 3
+		case l.kind == token.String && s.is(i-1, "immediate", "execute") && i == p.to-1 && !strings.Contains(text, "''"):
+			quote = 1
+		case isRoutine && s.word(i) == "$":
+			// The engine was not known, so the body's statements were split like any others.
+			s.Begin()
+			s.statement(s.enterBlocks(span{s.find(span{i, p.to}, "declare", "begin"), p.to}), false)
+			return
+		case isRoutine && s.word(i) == "begin":
+			s.statement(s.enterBlocks(span{i, p.to}), false)
+			return
+		default:
+			continue
+		}
+		s.inner(s.Text.Slice(int(l.start)+quote, int(l.end)-quote), isRoutine)
+		return
+	}
+}
+
+func (s *script) inner(text source.Text, isRoutine bool) {
+	if isRoutine && s.Engine != facts.Snowflake && s.Engine != facts.BigQuery && s.Begin() {
+		defer s.Commit("") // a Postgres routine is one transaction
+	}
+	s.depth++
+	s.RunScript(Code{text, s.Holes})
+	s.depth--
 }

@@ -1,0 +1,111 @@
+package facts
+
+import (
+	"iter"
+	"strings"
+)
+
+// words yields the runs of letters in a lower-case name, and whether each is the last.
+func words(name string) iter.Seq2[string, bool] {
+	isLetter := func(c byte) bool { return c-'a' < 26 }
+	return func(yield func(string, bool) bool) {
+		for len(name) > 0 && !isLetter(name[len(name)-1]) {
+			name = name[:len(name)-1]
+		}
+		for start, end := 0, 0; start < len(name); start = end + 1 {
+			for end = start; end < len(name) && isLetter(name[end]); {
+				end++
+			}
+			if end > start && !yield(name[start:end], end == len(name)) {
+				return
+			}
+		}
+	}
+}
+
+// GrainOf tells from a name whether it is that of a date or a time, and of which unit.
+func GrainOf(name string) Grain {
+	var seen [Year + 1]bool
+	for word, last := range words(name) {
+		switch word {
+		case "per", "count", "cnt", "num", "duration", "is", "has", "birth", "birthdate", "built", "zone", "ms", "seconds", "flag":
+			return 0
+		case "of":
+			if seen[Day] || seen[Hour] || seen[Week] || seen[Month] {
+				return 0 // day_of_week
+			}
+		case "hour", "hr", "yyyymmddhh":
+			seen[Hour] = true
+		case "ts", "time", "timestamp", "datetime", "dttm":
+			seen[Instant] = true
+		case "at":
+			seen[Instant] = seen[Instant] || last && len(name) > len(word)
+		case "on":
+			seen[Day] = seen[Day] || last
+		case "day", "d", "ds", "dt", "ymd", "yyyymmdd", "today", "yesterday", "night":
+			seen[Day], seen[Month], seen[Week] = true, false, false
+		case "week":
+			seen[Week] = true
+		case "month", "yyyymm", "yearmonth":
+			seen[Month] = true
+		case "year", "yr":
+			seen[Year] = true
+		default:
+			isWord := strings.HasSuffix(word, "update") || strings.HasSuffix(word, "idate") || word == "mandate"
+			seen[Day] = seen[Day] || strings.HasSuffix(word, "date") && !isWord || word == "datekey"
+			seen[Instant] = seen[Instant] || strings.HasSuffix(word, "timestamp") || strings.HasSuffix(word, "edat")
+		}
+	}
+	for _, grain := range [...]Grain{Hour, Month, Week, Instant, Day, Year} {
+		if seen[grain] {
+			return grain
+		}
+	}
+	return 0
+}
+
+// HasWord reports whether a name holds one of these words.
+func HasWord(name string, wanted ...string) bool {
+	for word := range words(name) {
+		for _, w := range wanted {
+			if word == w {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+var auditStems = []string{
+	"load", "ingest", "insert", "updat", "upsert", "creat", "modif", "process", "refresh", "sync", "extract", "import", "export",
+	"writ", "generat", "comput", "calculat", "publish", "built", "rebuil", "audit", "fetch", "download", "backfill", "merge",
+	"delet", "archiv", "added", "chang", "touch", "logged", "queued", "scraped", "materiali", "transform", "execut", "lastupdat", "lastmodif",
+}
+
+// IsAuditName reports whether a column's name says that it records when, or by which run, the row was written.
+func IsAuditName(column string) bool {
+	if strings.HasPrefix(column, "_") {
+		return true
+	}
+	if HasWord(column, "since", "until", "age", "is", "has", "days", "hours", "minutes", "months", "years", "lag") {
+		return false
+	}
+	if HasWord(column, "etl", "elt", "dw", "dwh", "edw", "meta", "dbt", "sys") ||
+		HasWord(column, "run", "batch", "job", "pipeline") && !HasWord(column, "date", "day", "dt") {
+		return true
+	}
+	for word := range words(column) {
+		for _, stem := range auditStems {
+			if strings.HasPrefix(word, stem) {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+// IsScratchName reports whether a table's name or path says that it holds nothing worth keeping.
+func IsScratchName(key string) bool {
+	return strings.HasPrefix(ShortKey(key), "_") || strings.HasPrefix(key, "#") ||
+		HasWord(key, "tmp", "temp", "temporary", "stg", "stage", "staged", "staging", "scratch", "wrk", "shadow")
+}

@@ -1,0 +1,189 @@
+package facts
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+	"sync"
+)
+
+// Action is what a write does to the rows that the table holds.
+type Action uint8
+
+// The actions.
+const (
+	Append            Action = iota + 1
+	Overwrite                // replaces what Spark's overwrite mode and options decide
+	ReplacePartitions        // replaces the partitions that receive rows
+	ReplaceWhere             // replaces the rows that match Replaces
+	ReplaceAll
+	Upsert // matches rows by a key, so a rerun changes nothing
+	Update
+	Delete // removes the rows that match Replaces, or all
+	Drop
+	Rename // puts the table that Rows reads in the place of this one
+	Query  // something outside the file writes these rows
+)
+
+// API is the way in which a write was asked for.
+type API uint8
+
+// The APIs.
+const (
+	SQL         API = iota
+	Save            // DataFrameWriter.save, parquet and the like
+	InsertInto      // DataFrameWriter.insertInto
+	SaveAsTable     // DataFrameWriter.saveAsTable
+	WriteTo         // DataFrameWriterV2
+	Library         // PyIceberg, delta-rs, pandas, a BigQuery job and the like
+	DBT
+	Pipeline // a declarative pipeline's table
+)
+
+// Write is anything that changes a table.
+type Write struct {
+	Context
+	Offset int
+	Action Action
+	API    API
+	Form   string // how a message names it, such as "TRUNCATE"
+	Remedy string // the safe form in its API, where the rule's own would not do
+	Name   string // as the file spells it
+	Key    string // see TableKey
+	Table  Table
+	Rows   Rows
+
+	Spec     []SpecEntry // a PARTITION clause, or the key=value folders of a path
+	Replaces []Condition
+	Options  []Setting // with partitionBy and the other layout calls
+	PinAt    int       // where a pin could be inserted, or 0
+
+	Transaction int    // 0 outside one
+	Committed   bool   // it is certain to be committed before any write outside its transaction
+	CommitCause string // what commits it, where that is a surprise
+	Guarded     bool   // of a Rename: an earlier query looks at the new table
+	Refresh     string // why a full refresh would lose history, unless it is turned off
+}
+
+// Context is where in a program a write runs.
+type Context struct {
+	Engine   Engine
+	Session  int // 0 is the file's top level
+	IsTask   bool
+	Borrowed bool // it stands in a file that this one only names
+	Branch   *Branch
+}
+
+// Branch is one arm of a choice.
+type Branch struct {
+	Outer       *Branch
+	Choice, Arm int
+	Absent      bool     // it is taken only when something does not exist yet, or was not done
+	Reads       []string // the tables that the choice looks at
+}
+
+// Depth is how many choices lead here.
+func (b *Branch) Depth() (depth int) {
+	for ; b != nil; b = b.Outer {
+		depth++
+	}
+	return depth
+}
+
+// Guards reports whether a write of this table runs only after a look at what is there.
+func (b *Branch) Guards(key string) bool {
+	return b != nil && (b.Absent || Mentions(b.Reads, key) || b.Outer.Guards(key))
+}
+
+// Excludes reports whether the two are never both taken.
+func (b *Branch) Excludes(other *Branch) bool {
+	for ; b != nil; b = b.Outer {
+		for o := other; o != nil; o = o.Outer {
+			if o.Choice == b.Choice {
+				return o.Arm != b.Arm
+			}
+		}
+	}
+	return false
+}
+
+// SpecEntry is one entry of a PARTITION clause.
+type SpecEntry struct {
+	Offset  int
+	Column  string
+	Static  bool
+	Value   Value
+	Invalid string // its text, if it is neither a bare column nor a constant
+}
+
+// Table is what the file or the project says of a table. The zero value means that nothing is known.
+type Table struct {
+	Format        string // as in USING; "hive" for a SerDe table
+	Partitions    []Column
+	Unpartitioned bool
+	Clustered     bool
+	Mode          string // the overwrite mode in its OPTIONS
+	Columns       []string
+	Keyed         bool // it has a primary or unique key
+	Upserts       bool // the project says that its engine keeps one row for each key
+	Scratch       bool // it holds only what this run put there
+}
+
+// Option finds a write's option, whose key Spark reads in any letter case.
+func (w *Write) Option(key string) (Setting, bool) {
+	for _, option := range slices.Backward(w.Options) {
+		if strings.EqualFold(option.Key, key) {
+			return option, true
+		}
+	}
+	return Setting{}, false
+}
+
+// Adds reports whether the write brings rows.
+func (w *Write) Adds() bool { return w.Action != Delete && w.Action != Drop && w.Action != Update }
+
+var partitionFolders = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(/[^/=]+=[^/]*)+$`) })
+
+// SplitPath divides a path into the table's root and its key=value folders.
+func SplitPath(path string) (root, folders string) {
+	path = strings.TrimRight(path, "/*")
+	if strings.Contains(path, "=") {
+		folders = partitionFolders().FindString(path)
+	}
+	return strings.TrimSuffix(path, folders), folders
+}
+
+// TableKey is a table's name or path in the one spelling by which it is compared.
+func TableKey(name string) string {
+	name = strings.ToLower(name)
+	if format, path, ok := strings.Cut(name, "."); ok && strings.Contains(path, "/") && (format == "delta" || format == "parquet") {
+		name = path
+	}
+	root, _ := SplitPath(name)
+	return root
+}
+
+// ShortKey is what all the spellings of a table have in common: its name without its schema.
+func ShortKey(key string) string {
+	if strings.Contains(key, "/") {
+		return key
+	}
+	end := len(key)
+	if strings.HasSuffix(key, "}") {
+		end = max(strings.LastIndex(key, "${"), 0) // a dot in ${args.table} divides nothing
+	}
+	return key[strings.LastIndexByte(key[:end], '.')+1:]
+}
+
+// SameTable lets a name leave out its catalog and schema.
+func SameTable(a, b string) bool {
+	if len(a) < len(b) {
+		a, b = b, a
+	}
+	return b != "" && strings.HasSuffix(a, b) && (len(a) == len(b) || a[len(a)-len(b)-1] == '.')
+}
+
+// Mentions reports whether a list of keys holds the table.
+func Mentions(keys []string, key string) bool {
+	return slices.ContainsFunc(keys, func(other string) bool { return SameTable(other, key) })
+}

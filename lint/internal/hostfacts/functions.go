@@ -1,0 +1,193 @@
+package hostfacts
+
+import (
+	"strings"
+
+	"github.com/lakefill/lakefill/lint/internal/facts"
+	"github.com/lakefill/lakefill/lint/internal/syntax"
+)
+
+// closure is a function or a class, with the scope that it was defined in.
+type closure struct {
+	node             *syntax.Node
+	unit             *unit
+	scope            *scope
+	class            *value // of a method
+	followed, active bool
+	uses             int
+}
+
+// activation is one call.
+type activation struct {
+	called     bool // from the file, and so with real arguments
+	left       bool // a return, raise or break has ended this path
+	result     *value
+	takesDate  bool
+	endsAtWith bool // a context manager: what follows its yield runs after the block
+}
+
+// mentions is how often the file spells the function's name, up to twice.
+func (c *closure) mentions(p *Program) int {
+	if c.uses == 0 {
+		c.uses = 1
+		if text := c.unit.text.S; p.textFuel > 16*len(text) {
+			p.textFuel -= len(text) / 16
+			c.uses = min(strings.Count(text, c.node.Text), 2)
+		}
+	}
+	return c.uses
+}
+
+func (c *closure) decoratedWith(words ...string) bool {
+	for _, decorator := range c.node.Kids[2:] {
+		if name, _, _ := strings.Cut(c.unit.text.S[decorator.Start:decorator.End], "("); facts.HasWord(name, words...) {
+			return true
+		}
+	}
+	return false
+}
+
+func (p *Program) define(node *syntax.Node) *value {
+	c := &closure{node: node, unit: p.unit, scope: p.scope}
+	v := &value{kind: function, at: p.origin(node.Start), closure: c}
+	if p.depth < maxDepth && (p.fuel > 0 || !p.frame.called) {
+		p.functions = append(p.functions, c)
+	}
+	if node.Text != "" {
+		p.bind(p.scope, node.Text, v)
+	}
+	for _, decorator := range node.Kids[2:] {
+		if decorator.Kind == syntax.Call {
+			p.decorate(v, p.eval(decorator.Kids[0]).name, p.arguments(decorator))
+		} else {
+			p.decorate(v, p.eval(decorator).name, &arguments{at: v.at})
+		}
+	}
+	return v
+}
+
+func (p *Program) defineClass(node *syntax.Node) *value {
+	class := &value{kind: object, at: p.origin(node.Start), name: node.Text, fields: &scope{outer: p.scope}}
+	p.bind(p.scope, node.Text, class)
+	outer, first := p.scope, len(p.functions)
+	p.scope = class.fields
+	p.eval(node.Kids[1])
+	p.scope, p.frame.left = outer, false
+	if p.unit.language == syntax.Python {
+		class.fields.outer = nil
+		for _, c := range p.functions[first:] {
+			if c.scope == class.fields {
+				c.scope, c.class = outer, class
+			}
+		}
+	}
+	return class
+}
+
+// instantiate runs a class's constructor.
+func (p *Program) instantiate(class *value, args *arguments) *value {
+	self := &value{kind: object, at: args.at, name: "self", fields: &scope{outer: class.fields}}
+	if constructor := class.fields.values["__init__"]; constructor != nil && constructor.kind == function {
+		p.call(constructor.closure, self, args)
+	} else {
+		for i, key := range args.keys {
+			p.bind(self.fields, key.word(), args.named[i]) // a dataclass
+		}
+	}
+	return self
+}
+
+// followAlone reads a function with arguments of which nothing is known.
+func (p *Program) followAlone(c *closure) *value {
+	var self *value
+	if c.class != nil {
+		self = &value{kind: object, name: "self", fields: &scope{outer: c.class.fields}}
+		if c.node.Text != "__init__" {
+			self = p.instantiate(c.class, &arguments{alone: true})
+		}
+	}
+	return p.call(c, self, &arguments{alone: true})
+}
+
+func (p *Program) call(c *closure, self *value, args *arguments) *value {
+	if c.active || !args.alone && p.fuel <= 0 {
+		return p.opaque(named(c.node.Text, args.at), args)
+	}
+	if !args.alone && p.airflow && c.decoratedWith("task") {
+		return p.callTask(c, args)
+	}
+	return p.enter(c, self, args)
+}
+
+func (p *Program) enter(c *closure, self *value, args *arguments) *value {
+	unit, outer, frame, branch := p.unit, p.scope, p.frame, p.sql.Branch
+	p.unit, p.scope, p.frame = c.unit, &scope{outer: c.scope}, &activation{called: !args.alone, endsAtWith: c.decoratedWith("contextmanager")}
+	c.followed, c.active = true, true
+	defer func() { p.unit, p.scope, p.frame, p.sql.Branch, c.active = unit, outer, frame, branch, false }()
+
+	parameters := c.node.Kids[0].Kids
+	if c.class != nil && len(parameters) > 0 && !c.decoratedWith("staticmethod") {
+		if self == nil {
+			self = c.class
+		}
+		p.bind(p.scope, parameters[0].Text, self)
+		parameters = parameters[1:]
+	}
+	for i, parameter := range parameters {
+		v := args.get(i, parameter.Text)
+		if v == nil {
+			v = p.unpassed(parameter, args.alone || args.spread)
+		}
+		p.frame.takesDate = p.frame.takesDate || facts.GrainOf(plainName(parameter.Text)) != 0
+		p.bind(p.scope, parameter.Text, v)
+	}
+	if c.decoratedWith("atomic") && p.sql.Begin() {
+		defer p.sql.Commit("")
+	}
+	result := p.eval(c.node.Kids[1])
+	if c.node.Text != "" && c.unit.language == syntax.Python || p.frame.left {
+		result = nil
+	}
+	if result = either(p.frame.result, result); result == nil {
+		return &value{kind: none}
+	}
+	return result
+}
+
+// unpassed is the value of a parameter that the call does not show.
+func (p *Program) unpassed(parameter *syntax.Node, callerUnknown bool) *value {
+	v := named(parameter.Text, p.origin(parameter.Start))
+	if shift, isMacro := airflowDates[parameter.Text]; isMacro && p.airflow {
+		return logicalDate(shift, v.at)
+	}
+	if len(parameter.Kids) == 0 {
+		return v
+	}
+	initial := p.eval(parameter.Kids[0])
+	if v.taints = asFallback(initial.allTaints()); !callerUnknown || initial.kind == text && len(v.taints) == 0 && facts.GrainOf(v.point.Base) == 0 {
+		return initial
+	}
+	return v
+}
+
+// opaque is the result of a function that is not followed.
+func (p *Program) opaque(callee *value, args *arguments) *value {
+	result := named(callee.name, args.at)
+	result.anonymous, result.reads, result.taints, result.dated = true, callee.reads, callee.taints, callee.dated
+	for _, argument := range args.all() {
+		if argument.kind == frame && result.kind != frame && argument.table == nil {
+			rows := *argument.rows // most functions of a DataFrame keep its dates
+			rows.Open, rows.Sorted = true, true
+			result.kind, result.rows, result.anonymous = frame, &rows, false
+		} else if argument.kind == frame && result.kind == frame {
+			rows := result.rows.Consult(argument.rows.Reads)
+			result.rows = &rows
+		}
+		if argument.kind == frame {
+			result.reads = argument.rows.Reads
+		}
+		result.taints = facts.JoinTaints(result.taints, asFallback(argument.allTaints()))
+		result.dated = result.dated || argument.kind == unknown && argument.point.IsDate()
+	}
+	return result
+}

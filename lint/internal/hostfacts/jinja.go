@@ -1,0 +1,271 @@
+package hostfacts
+
+import (
+	"strings"
+
+	"github.com/lakefill/lakefill/lint/internal/facts"
+	"github.com/lakefill/lakefill/lint/internal/source"
+	"github.com/lakefill/lakefill/lint/internal/sqlfacts"
+	"github.com/lakefill/lakefill/lint/internal/syntax"
+)
+
+// maxVariants is how many arms of a template's choices are read.
+const maxVariants = 4
+
+// piece is a part of a template: text, {{ an expression }} or {% a tag %}.
+type piece struct {
+	tag        string // "" for text, and "{" for an expression
+	start, end int
+	arms       []*piece // of a block: its own tag and any elif or else, each with its body
+	body       []*piece
+}
+
+type template struct {
+	sqlfacts.Code
+	pieces   []*piece
+	variants int
+}
+
+// variant is one way through a template's choices.
+type variant struct {
+	arm     int
+	refresh bool // is_incremental() is false
+}
+
+func isTemplate(text string) bool {
+	return strings.Contains(text, "{{") || strings.Contains(text, "{%")
+}
+
+func (p *Program) parseTemplate(code sqlfacts.Code) *template {
+	t, text := &template{Code: code, variants: 1}, code.Text.S
+	root := &piece{arms: []*piece{{}}}
+	open := []*piece{root}
+	add := func(part *piece) {
+		arms := open[len(open)-1].arms
+		arms[len(arms)-1].body = append(arms[len(arms)-1].body, part)
+	}
+	absent := map[byte]bool{}
+	from, balanced := 0, true
+	for at := 0; at+1 < len(text); at++ {
+		if text[at] != '{' || strings.IndexByte("{%#", text[at+1]) < 0 || absent[text[at+1]] || strings.HasPrefix(text[at:], "{{{") {
+			continue
+		}
+		closer := strings.Replace(text[at+1:at+2], "{", "}", 1) + "}"
+		length := -1
+		if balanced && closer != "#}" {
+			length = tagLength(text[at+2:], closer)
+			balanced = length >= 0
+		}
+		if length < 0 {
+			length = strings.Index(text[at+2:], closer)
+		}
+		if length < 0 {
+			absent[text[at+1]] = true
+			continue
+		}
+		add(&piece{start: from, end: at})
+		inner := text[at+2 : at+2+length]
+		part := &piece{tag: "{", start: at + 2 + len(inner) - len(strings.TrimLeft(inner, "-+ \t\n")), end: at + 2 + len(strings.TrimRight(inner, "-+ \t\n"))}
+		part.end, from = max(part.end, part.start), at+4+length
+		if text[at+1] == '#' {
+			p.file.AddComment(code.Text.Origin(at), text[at:from])
+		} else if text[at+1] == '{' {
+			add(part)
+		} else if open = t.nest(open, part, add); len(open) > facts.MaxNesting {
+			p.file.TooDeep(code.Text.Origin(at))
+			return &template{Code: code, variants: 1}
+		}
+		at = from - 1
+	}
+	add(&piece{start: from, end: len(text)})
+	t.pieces = root.arms[0].body
+	return t
+}
+
+// tagLength finds a tag's closer outside its strings and dicts, or gives -1.
+func tagLength(text, closer string) int {
+	depth, quote := 0, byte(0)
+	for at := 0; at < len(text); at++ {
+		switch c := text[at]; {
+		case quote != 0 && c == '\\':
+			at++
+		case quote != 0 && c == quote:
+			quote = 0
+		case quote != 0:
+		case c == '"' || c == '\'':
+			quote = c
+		case depth == 0 && strings.HasPrefix(text[at:], closer):
+			return at
+		case c == '{':
+			depth++
+		case c == '}':
+			depth--
+		}
+	}
+	return -1
+}
+
+// nest puts a tag in its place among the open blocks.
+func (t *template) nest(open []*piece, part *piece, add func(*piece)) []*piece {
+	inner := t.Text.S[part.start:part.end]
+	part.tag = inner[:strings.IndexAny(inner+" ", " (\n\t")]
+	part.start += len(part.tag)
+	block := open[len(open)-1]
+	switch tag := part.tag; {
+	case tag == "if", tag == "for", tag == "macro", tag == "call", tag == "set" && !strings.Contains(inner, "="):
+		add(part)
+		part.arms = []*piece{{start: part.start, end: part.end}}
+		return append(open, part)
+	case (tag == "elif" || tag == "else") && block.tag == "if":
+		block.arms = append(block.arms, part)
+		t.variants = min(max(t.variants, len(block.arms)), maxVariants)
+	case tag == "end"+block.tag && len(open) > 1:
+		return open[:len(open)-1]
+	case tag == "set" || tag == "do":
+		add(part)
+	}
+	return open
+}
+
+// render fills a template in. What the file does not hold becomes a hole.
+func (p *Program) render(t *template, way variant) sqlfacts.Code {
+	outerUnit, outerScope := p.unit, p.scope
+	p.unit, p.scope = &unit{t.Text, syntax.Jinja}, &scope{values: map[string]*value{"params": outerScope.values["params"]}}
+	defer func() { p.unit, p.scope = outerUnit, outerScope }()
+	var b builder
+	b.addHoles(t.Holes)
+	p.renderPieces(&b, t.pieces, way)
+	return b.code()
+}
+
+func (p *Program) evalPiece(part *piece) *value {
+	parsed := syntax.ParseJinja(p.unit.text.S, part.start, part.end, facts.MaxNesting)
+	for _, offset := range parsed.TooDeep {
+		p.file.TooDeep(p.origin(offset))
+	}
+	return p.eval(parsed.Root)
+}
+
+func (p *Program) renderPieces(b *builder, pieces []*piece, way variant) {
+	for _, part := range pieces {
+		at := p.origin(part.start)
+		switch inner := p.unit.text.S[part.start:part.end]; part.tag {
+		case "":
+			b.Add(p.unit.text.Slice(part.start, part.end))
+		case "{":
+			if v := p.evalPiece(part); v.kind != none {
+				if r := spelled(v, at); r.size <= p.textFuel {
+					p.textFuel -= r.size
+					b.addRope(r)
+				}
+			}
+		case "if":
+			if arm := p.chooseArm(part, way); arm != nil {
+				p.renderPieces(b, arm.body, way)
+			}
+		case "for":
+			p.renderPieces(b, part.arms[0].body, way)
+		case "macro", "call":
+			b.Add(source.At(";", at))
+			p.renderPieces(b, part.arms[0].body, way)
+			b.Add(source.At(";", at))
+		default:
+			if part.arms == nil {
+				p.evalPiece(part)
+				continue
+			}
+			var captured builder
+			p.renderPieces(&captured, part.arms[0].body, way)
+			p.bind(p.scope, strings.TrimSpace(inner), textOf(leaf(captured.code()), at))
+		}
+	}
+}
+
+// chooseArm follows is_incremental(), and otherwise takes the arm that the variant names.
+func (p *Program) chooseArm(block *piece, way variant) *piece {
+	skip := way.arm
+	for i, arm := range block.arms {
+		test := strings.Join(strings.Fields(p.unit.text.S[arm.start:arm.end]), " ")
+		if strings.Contains(test, "is_incremental") {
+			if holds := way.refresh == strings.Contains(test, "not is_incremental"); !holds {
+				continue
+			} else if !strings.Contains(test, " and ") {
+				return arm
+			}
+		}
+		if skip--; skip < 0 || i == len(block.arms)-1 {
+			return arm
+		}
+	}
+	return nil
+}
+
+// RunSQL reads a file or a cell of SQL, which may be a template.
+func (p *Program) RunSQL(text source.Text) {
+	if !isTemplate(text.S) {
+		p.sql.RunScript(sqlfacts.Code{Text: text})
+		return
+	}
+	p.runTemplated(sqlfacts.Code{Text: text})
+}
+
+// RunJob reads a lakefill job's query.
+func (p *Program) RunJob(text source.Text) {
+	code := sqlfacts.Code{Text: text}
+	if isTemplate(text.S) {
+		code = p.render(p.parseTemplate(code), variant{})
+	}
+	p.sql.RunJob(code)
+}
+
+// RunBorrowed reads the SQL file that a task names.
+func (p *Program) RunBorrowed(path string, at int) {
+	if sql := p.borrow(path, at); sql != nil {
+		p.execute(sql, "", "")
+	}
+}
+
+// ClocksIn lists the clock reads in a template.
+func (p *Program) ClocksIn(text source.Text) []facts.Taint {
+	return leaf(p.render(p.parseTemplate(sqlfacts.Code{Text: text}), variant{})).taints
+}
+
+func (p *Program) runTemplated(code sqlfacts.Code) (rows facts.Rows) {
+	if !isTemplate(code.Text.S) {
+		return p.sql.Run(code)
+	}
+	t := p.parseTemplate(code)
+	p.eachVariant(t, func(way variant) { rows = p.sql.Run(p.render(t, way)) })
+	return rows
+}
+
+func (p *Program) eachVariant(t *template, read func(variant)) {
+	p.choices++
+	outer, choice := p.sql.Branch, -p.choices
+	for arm := range t.variants {
+		p.sql.Branch = &facts.Branch{Outer: outer, Choice: choice, Arm: arm}
+		read(variant{arm: arm})
+	}
+	p.sql.Branch = outer
+}
+
+// templateName is a name that Airflow, dbt or Databricks gives a template.
+func (p *Program) templateName(name string, at int) *value {
+	switch shift, isMacro := airflowDates[name]; {
+	case isMacro:
+		return logicalDate(shift, at)
+	case name == "run_started_at":
+		return clock(name, facts.Now, at)
+	case name == "this":
+		return textOf(madeUp(thisModel, at), at)
+	}
+	return named(name, at)
+}
+
+func isTemplateClock(path string) bool {
+	switch path {
+	case "dag_run.start_date", "ti.start_date", "task_instance.start_date", "job.start_time":
+		return true
+	}
+	return false
+}

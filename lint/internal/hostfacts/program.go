@@ -1,0 +1,144 @@
+// Package hostfacts is the front end for the languages that hold SQL and build DataFrames: Python, Scala and
+// Jinja. It follows values through the code as a reader would, and runs nothing.
+package hostfacts
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/lakefill/lakefill/lint/internal/facts"
+	"github.com/lakefill/lakefill/lint/internal/source"
+	"github.com/lakefill/lakefill/lint/internal/sqlfacts"
+	"github.com/lakefill/lakefill/lint/internal/syntax"
+)
+
+// maxItems is how many of a collection's items are followed.
+const maxItems = 64
+
+// Program is one file, or the cells of one notebook, while it is read.
+type Program struct {
+	Databricks bool         // Spark here is that of Databricks, where Delta is the default format
+	Library    facts.Engine // that of the database client which the file imports
+
+	// ReadSibling gives the text of a file that this one names. It may be nil.
+	ReadSibling func(path string) (string, bool)
+
+	file    *facts.File
+	sql     *sqlfacts.Reader
+	unit    *unit
+	globals *scope
+	scope   *scope
+	frame   *activation
+	trail   []change // assignments that the end of a branch takes back
+	arms    int      // how many branches are open
+
+	functions      []*closure
+	idle           map[int]*value // SQL that nothing has run yet, by its place
+	autocommit     bool
+	airflow        bool
+	model          *model
+	depth, choices int
+	sessions       int
+	fuel, textFuel int // calls and loops are followed only while it lasts, which keeps the time linear
+}
+
+// unit is a file or a cell.
+type unit struct {
+	text     source.Text
+	language syntax.Language
+}
+
+// New starts a program of this many bytes.
+func New(file *facts.File, sql *sqlfacts.Reader, size int) *Program {
+	globals := &scope{}
+	return &Program{
+		file: file, sql: sql, globals: globals, scope: globals, frame: &activation{},
+		fuel: 100_000 + 2*size, textFuel: 4<<20 + 32*size,
+	}
+}
+
+// Run follows a file or a cell.
+func (p *Program) Run(text source.Text, language syntax.Language) {
+	p.unit = &unit{text, language}
+	parsed := syntax.Parse(text.S, language, facts.MaxNesting)
+	for _, comment := range parsed.Comments {
+		p.file.AddComment(text.Origin(comment.Start), comment.Text)
+	}
+	for _, offset := range parsed.TooDeep {
+		p.file.TooDeep(text.Origin(offset))
+	}
+	if len(parsed.Unclosed) > 0 && len(parsed.TooDeep) == 0 {
+		p.file.CannotRead(text.Origin(parsed.Unclosed[0]), "a quote or bracket opens here and is never closed, so this statement was not checked in full. Close it.")
+	}
+	p.frame = &activation{}
+	p.eval(parsed.Root)
+}
+
+// Finish follows the functions that the file does not call, and the SQL that it does not run.
+func (p *Program) Finish() {
+	p.sql.Branch = nil
+	// Callers tend to come after what they call, and are the better place to start.
+	for start := 0; start < len(p.functions); {
+		batch := slices.Clone(p.functions[start:])
+		start = len(p.functions)
+		slices.Reverse(batch)
+		slices.SortStableFunc(batch, func(a, b *closure) int { return cmp.Compare(a.mentions(p), b.mentions(p)) })
+		for _, c := range batch {
+			if !c.followed {
+				p.InSession(p.airflow, func() { p.followAlone(c) })
+			}
+		}
+	}
+	for _, at := range slices.Sorted(maps.Keys(p.idle)) {
+		if v := p.idle[at]; v != nil {
+			p.InSession(false, func() { p.execute(v, "", p.Library) })
+		}
+	}
+}
+
+// InSession reads code that shares no settings or transaction with other sessions.
+func (p *Program) InSession(isTask bool, read func()) {
+	outer := p.sql.Context
+	p.sessions++
+	p.sql.Session, p.sql.IsTask = p.sessions, isTask
+	p.sql.Abandon()
+	read()
+	if isTask {
+		p.sql.Commit("")
+	}
+	p.sql.Abandon()
+	p.sql.Context = outer
+}
+
+// SparkEngine is the engine behind spark.sql.
+func (p *Program) SparkEngine() facts.Engine {
+	if p.Databricks {
+		return facts.Databricks
+	}
+	return facts.Spark
+}
+
+func (p *Program) origin(offset int) int { return p.unit.text.Origin(offset) }
+
+func (p *Program) source(node *syntax.Node) string {
+	const longest = 200
+	return p.unit.text.S[node.Start:min(max(node.End, node.Start), node.Start+longest)]
+}
+
+func (p *Program) noteImport(path string) {
+	lower := strings.ToLower(path)
+	switch engine := facts.EngineNamedIn(lower); {
+	case strings.HasPrefix(lower, "airflow"):
+		p.airflow = true
+	case lower == "dlt" || strings.Contains(lower, "dbutils") || strings.HasPrefix(lower, "databricks.") && !strings.HasPrefix(lower, "databricks.sql"):
+		p.Databricks = true
+	case strings.HasPrefix(lower, "psycopg"), strings.HasPrefix(lower, "asyncpg"), strings.HasPrefix(lower, "pg8000"):
+		p.Library = cmp.Or(p.Library, facts.Postgres)
+	case strings.Contains(lower, "snowpark"):
+		p.Library = facts.Snowflake
+	case engine != "" && engine != facts.Spark:
+		p.Library = engine
+	}
+}

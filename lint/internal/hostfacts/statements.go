@@ -1,0 +1,261 @@
+package hostfacts
+
+import (
+	"strings"
+
+	"github.com/lakefill/lakefill/lint/internal/facts"
+	"github.com/lakefill/lakefill/lint/internal/syntax"
+)
+
+type scope struct {
+	outer  *scope
+	values map[string]*value
+}
+
+func (s *scope) find(name string) *value {
+	for ; s != nil; s = s.outer {
+		if v := s.values[name]; v != nil {
+			return v
+		}
+	}
+	return nil
+}
+
+type slot struct {
+	scope *scope
+	name  string
+}
+
+type change struct {
+	slot
+	old *value
+}
+
+func (p *Program) bind(s *scope, name string, v *value) {
+	if v.anonymous {
+		v = v.copy()
+		v.anonymous, v.point.Base = false, plainName(name)
+	}
+	if p.arms > 0 {
+		p.trail = append(p.trail, change{slot{s, name}, s.values[name]})
+	}
+	if s.values == nil {
+		s.values = map[string]*value{}
+	}
+	s.values[name] = v
+}
+
+func (p *Program) block(node *syntax.Node) *value {
+	result := &value{kind: none}
+	if p.unit.language == syntax.Scala { // a method can be called from above its definition
+		for _, statement := range node.Kids {
+			if statement.Kind == syntax.Function && statement.Text != "" {
+				p.define(statement)
+			}
+		}
+	}
+	for _, statement := range node.Kids {
+		if p.frame.left {
+			break
+		}
+		isDocstring := statement.Kind == syntax.String && p.unit.language == syntax.Python
+		isHoisted := statement.Kind == syntax.Function && statement.Text != "" && p.unit.language == syntax.Scala
+		if isDocstring || isHoisted {
+			continue
+		}
+		result = p.eval(statement)
+		if isSimple := statement.Kind == syntax.Assign || statement.Kind <= syntax.Binary || statement.Kind == syntax.Return; isSimple && len(p.file.Comments) > 0 {
+			p.file.Statements = append(p.file.Statements, facts.Span{Start: p.origin(statement.Start), End: p.origin(max(statement.End-1, 0)) + 1})
+		}
+	}
+	return result
+}
+
+func (p *Program) assign(target *syntax.Node, v *value) {
+	switch target.Kind {
+	case syntax.Name:
+		p.bind(p.scope, target.Text, v)
+	case syntax.List:
+		for i, part := range target.Kids {
+			if v.kind == list && i < len(v.items) {
+				p.assign(part, v.items[i])
+			} else {
+				item := named("item", v.at)
+				item.anonymous, item.taints = true, v.allTaints()
+				p.assign(part, item)
+			}
+		}
+	case syntax.Attribute:
+		if owner := p.eval(target.Kids[0]); owner.fields != nil {
+			p.bind(owner.fields, target.Text, v)
+		} else if target.Text == "autocommit" {
+			p.autocommit = v.word() == "true"
+		} else if target.Text == "write_disposition" && owner.kind == dict {
+			owner.put(textOf(madeUp(target.Text, v.at), v.at), v)
+		}
+	case syntax.Index:
+		switch owner, key := p.eval(target.Kids[0]), p.eval(target.Kids[1]); {
+		case owner.kind == dict:
+			owner.put(key, v)
+		case owner.kind == frame && key.kind == text:
+			p.assign(target.Kids[0], p.withColumn(owner, key, v))
+		}
+	}
+}
+
+// choose follows each arm of a choice from the same state, and then merges what they assigned.
+func (p *Program) choose(node *syntax.Node) (result *value) {
+	p.choices++
+	outer, start := p.sql.Branch, len(p.trail)
+	branch := facts.Branch{Outer: outer, Choice: -p.choices}
+	var outcomes []map[slot]*value
+	settled, someLeft := false, false
+	for i := 0; i+1 < len(node.Kids); i += 2 {
+		holds, known, ifTrue, ifFalse := true, true, false, false
+		if condition := node.Kids[i]; condition != nil {
+			test := p.eval(condition)
+			holds, known = test.truth()
+			ifTrue, ifFalse = absence(p.source(condition))
+			branch.Reads = facts.Rows{Reads: branch.Reads}.Consult(test.reads).Reads
+		}
+		// A flag at the top of a file is there to be changed, so its other arm is still checked.
+		dead := settled || known && !holds
+		if dead && (p.frame.called || p.unit.language == syntax.Jinja) {
+			continue
+		}
+		arm := branch
+		arm.Arm, arm.Absent, p.sql.Branch = i, branch.Absent || ifTrue, &arm
+		branch.Absent = branch.Absent || ifFalse
+		p.arms++
+		armValue := p.eval(node.Kids[i+1])
+		p.arms--
+		outcome := p.undo(start)
+		if !dead && !p.frame.left {
+			outcomes, result = append(outcomes, outcome), either(result, armValue)
+		}
+		someLeft, settled, p.frame.left = someLeft || p.frame.left, settled || known && holds, false
+	}
+	if !settled {
+		outcomes = append(outcomes, nil)
+	}
+	p.merge(outcomes)
+	p.sql.Branch, p.frame.left = outer, len(outcomes) == 0
+	if someLeft && outer.Depth() < 32 { // what follows runs only if that arm did not
+		branch.Arm, p.sql.Branch = -1, &branch
+	}
+	if result == nil {
+		return named("choice", p.origin(node.Start))
+	}
+	return result
+}
+
+// absence tells from a condition's words which of its outcomes means that something is not there yet.
+func absence(condition string) (ifTrue, ifFalse bool) {
+	words := plainName(condition)
+	negated := facts.HasWord(words, "not") || strings.HasPrefix(condition, "!")
+	switch {
+	case facts.HasWord(words, "first", "initial", "missing"):
+		return !negated, negated
+	case facts.HasWord(words, "exists", "exist", "existing", "already", "loaded", "processed", "done") || strings.Contains(words, "is_delta_table"):
+		return negated, !negated
+	}
+	return false, false
+}
+
+// undo takes back the assignments from a point of the trail on, and gives their last values.
+func (p *Program) undo(start int) map[slot]*value {
+	last := map[slot]*value{}
+	for i := len(p.trail) - 1; i >= start; i-- {
+		c := p.trail[i]
+		if _, seen := last[c.slot]; !seen {
+			last[c.slot] = c.scope.values[c.name]
+		}
+		c.scope.values[c.name] = c.old
+	}
+	p.trail = p.trail[:start]
+	return last
+}
+
+func (p *Program) merge(outcomes []map[slot]*value) {
+	merged, arms := map[slot]*value{}, map[slot]int{}
+	for _, outcome := range outcomes {
+		for s, v := range outcome {
+			merged[s] = either(merged[s], v)
+			arms[s]++
+		}
+	}
+	for s, v := range merged {
+		if arms[s] < len(outcomes) {
+			v = either(v, s.scope.values[s.name])
+		}
+		if v != nil {
+			p.bind(s.scope, s.name, v)
+		}
+	}
+}
+
+// try takes each handler for a way out when the body finds that something is missing.
+func (p *Program) try(node *syntax.Node) *value {
+	p.choices++
+	outer, choice := p.sql.Branch, -p.choices
+	p.sql.Branch = &facts.Branch{Outer: outer, Choice: choice}
+	result := p.eval(node.Kids[0])
+	left, start := p.frame.left, len(p.trail)
+	for i, handler := range node.Kids[1:] {
+		p.sql.Branch, p.frame.left = &facts.Branch{Outer: outer, Choice: choice, Arm: i + 1, Absent: true}, false
+		p.arms++
+		p.eval(handler)
+		p.arms--
+		if outcome := p.undo(start); !p.frame.left {
+			p.merge([]map[slot]*value{outcome, nil})
+			left, start = false, len(p.trail)
+		}
+	}
+	p.sql.Branch, p.frame.left = outer, left
+	return result
+}
+
+// each is the values to follow a loop's body with.
+func (p *Program) each(values *value) []*value {
+	const maxRounds = 24
+	items := values.items
+	if values.kind == dict {
+		items = values.keys
+	}
+	if len(items) > 0 && len(items) <= maxRounds && p.fuel > 0 {
+		return items
+	}
+	item := named("item", values.at)
+	item.anonymous, item.taints, item.reads = true, values.allTaints(), values.reads
+	return []*value{item}
+}
+
+func (p *Program) loop(node *syntax.Node) *value {
+	results, outer := &value{kind: list, at: p.origin(node.Start)}, p.sql.Branch
+	for _, item := range p.each(p.eval(node.Kids[1])) {
+		p.assign(node.Kids[0], item)
+		results.items = append(results.items, p.eval(node.Kids[2]))
+		if p.sql.Branch, p.frame.left = outer, false; p.fuel <= 0 {
+			break
+		}
+	}
+	return results
+}
+
+func (p *Program) with(node *syntax.Node) *value {
+	last, began := len(node.Kids)-1, false
+	for _, item := range node.Kids[:last] {
+		if item.Kind != syntax.Assign {
+			continue
+		}
+		context := p.eval(item.Kids[1])
+		p.assign(item.Kids[0], context)
+		began = began || strings.Contains(context.name, "begin") || strings.Contains(context.name, "transaction") || strings.Contains(context.name, "atomic") ||
+			item.Kids[1].Kind == syntax.Name && strings.Contains(context.name, "conn") && !p.autocommit
+	}
+	if began {
+		p.sql.Begin()
+		defer p.sql.Commit("")
+	}
+	return p.eval(node.Kids[last])
+}

@@ -1,0 +1,78 @@
+package rules
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/lakefill/lakefill/lint/internal/facts"
+)
+
+var nonAtomicReplace = Rule{ID: "non-atomic-replace", check: func(p *pass) {
+	for i := range p.effects {
+		removal := &p.effects[i]
+		if len(removal.refills) == 0 || removal.isScratch() || removal.isOwnPlace() {
+			continue
+		}
+		refill := removal.refills[0]
+		switch together := removal.Transaction != 0 && removal.Transaction == refill.Transaction; {
+		case removal.Borrowed && removal.Session == refill.Session:
+		case refill.Action == facts.Rename:
+			p.checkSwap(removal, refill, together)
+		case together:
+		case removal.Action == facts.Drop:
+			if !removal.isPassedIn() && !p.feedsLaterWrite(refill) {
+				p.warn(removal.Offset, "%s is dropped before it is built again, so it is gone if that fails. That is right only if nothing reads it meanwhile and its source still holds it all. Use CREATE OR REPLACE TABLE.", removal.Name)
+			}
+		default:
+			p.checkRefill(removal, refill)
+		}
+	}
+}}
+
+func (p *pass) checkRefill(removal, refill *effect) {
+	doubt := ""
+	switch {
+	case refill.action == facts.Query, refill.action != facts.Append && !isWholeSlice(removal):
+		return
+	case len(refill.Rows.Sources) == 0 && !refill.Rows.Open && !slices.ContainsFunc(removal.replaces, isDated):
+		return // a few rows that are written out
+	case !isWholeSlice(removal) && (len(removal.replaces) > 2 || !slices.ContainsFunc(removal.Rows.Reads, func(key string) bool { return facts.Mentions(refill.Rows.Reads, key) })):
+		doubt = "This file does not show whether the deleted rows are the ones that are added. "
+	case p.feedsLaterWrite(refill) && len(removal.replaces) == 0:
+		doubt = "That is harmless if the table is only a step of this script. "
+	case refill.action == facts.ReplaceAll && len(removal.replaces) == 0:
+		doubt = "That is harmless if nothing reads it meanwhile and its source still holds it all. "
+	case !removal.Committed:
+		doubt = "This file does not show whether its client runs both in one transaction. "
+	}
+	cause := cmp.Or(removal.CommitCause, removal.Form+" commits apart from the write that refills "+removal.Name)
+	if removal.Session != refill.Session {
+		cause = "one task removes rows of " + removal.Name + " and another refills it"
+	}
+	remedy := "Put both in one transaction."
+	switch {
+	case removal.Engine == facts.Spark || removal.Engine == facts.Databricks || removal.Engine == facts.Hive:
+		remedy = "Replace them in one write: REPLACE WHERE, replaceWhere or an overwrite."
+	case removal.CommitCause != "" && removal.Engine == facts.Redshift:
+		remedy = "Use DELETE and INSERT, which roll back."
+	case removal.CommitCause != "":
+		remedy = "Move that statement before BEGIN."
+	}
+	p.report(doubt == "", removal.Offset, "%s, so readers see the old rows missing, and a failure before the refill loses them. %s%s", cause, doubt, remedy)
+}
+
+// isWholeSlice reports whether a removal names its rows by constants alone.
+func isWholeSlice(removal *effect) bool {
+	return !slices.ContainsFunc(removal.replaces, func(c facts.Condition) bool { return c.Operator == facts.Other && !c.Dated })
+}
+
+// checkSwap looks at DROP TABLE t followed by RENAME TO t.
+func (p *pass) checkSwap(drop, rename *effect, together bool) {
+	switch {
+	case drop.Action != facts.Drop:
+	case !together:
+		p.report(drop.Committed, drop.Offset, "%s is dropped in a commit apart from the RENAME, so it is lost if the new table is missing or the rename fails. Rename the old table aside, and drop it last.", drop.Name)
+	case !rename.Guarded && !rename.Branch.Guards(rename.Rows.Reads[0]):
+		p.warn(drop.Offset, "%s is dropped for a table that nothing here checks, so an empty or half-loaded one would replace it. Fail first if %s has no rows.", drop.Name, rename.Rows.Reads[0])
+	}
+}

@@ -1,0 +1,251 @@
+package sqlfacts
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/lakefill/lakefill/lint/internal/facts"
+	"github.com/lakefill/lakefill/sqlgen/token"
+)
+
+// where filters rows by a predicate.
+func (s *script) where(rows facts.Rows, p span) facts.Rows {
+	return s.filter(rows, p, taintedColumns(rows))
+}
+
+func (s *script) filter(rows facts.Rows, p span, columns tainted) facts.Rows {
+	if p.len() <= 0 {
+		return rows
+	}
+	found, conditions := s.taints(p, columns), s.conditions(nil, p, &rows)
+	for _, c := range conditions {
+		if c.Value.Kind == facts.Watermark { // reading a table's latest date does not look for its rows
+			found.reads = slices.DeleteFunc(slices.Clone(found.reads), func(key string) bool { return key == c.Value.Base })
+		}
+	}
+	return rows.Filter(conditions, found.taints).Consult(found.reads)
+}
+
+// conditions splits a predicate at AND.
+func (s *script) conditions(found []facts.Condition, p span, rows *facts.Rows) []facts.Condition {
+	const enough = 64
+	if p = s.bare(p); p.len() <= 0 {
+		return found
+	}
+	if s.find(p, "or") < p.to {
+		return append(found, s.alternatives(p, rows))
+	}
+	start, inBetween, cases := p.from, false, 0
+	for i := p.from; i < p.to && len(found) < enough; i = s.skip(i) {
+		switch s.word(i) {
+		case "between":
+			inBetween = true
+		case "case":
+			cases++
+		case "end":
+			cases = max(cases-1, 0)
+		case "and":
+			if !inBetween && cases == 0 {
+				found, start = s.conditions(found, span{start, i}, rows), i+1
+			}
+			inBetween = false
+		}
+	}
+	switch {
+	case len(found) >= enough:
+		return found
+	case start > p.from:
+		return s.conditions(found, span{start, p.to}, rows)
+	}
+	return s.comparison(found, p, rows)
+}
+
+// alternatives sums up an OR, which is about dates if each arm is.
+func (s *script) alternatives(p span, rows *facts.Rows) facts.Condition {
+	sum := facts.Condition{Offset: s.origin(p.from), Operator: facts.Other, Dated: true}
+	for from := p.from; from < p.to && sum.Dated; {
+		or := s.find(span{from, p.to}, "or")
+		arm := s.conditions(nil, span{from, or}, rows)
+		sum.Dated = slices.ContainsFunc(arm, func(c facts.Condition) bool { return c.Dated && !c.IsUpper() })
+		from = or + 1
+	}
+	return sum
+}
+
+func isComparison(word string) bool {
+	switch word {
+	case "=", "==", "<", "<=", ">", ">=":
+		return true
+	}
+	return false
+}
+
+var mirrored = map[facts.Operator]facts.Operator{"=": "=", "<": ">", "<=": ">=", ">": "<", ">=": "<="}
+
+func (s *script) comparison(found []facts.Condition, p span, rows *facts.Rows) []facts.Condition {
+	sign := s.find(p, "=", "==", "<", "<=", ">", ">=", "between", "in", "like", "not", "case")
+	left, right := span{p.from, sign}, span{sign + 1, p.to}
+	add := func(column span, operator facts.Operator, value facts.Value, at int) {
+		c := s.term(column, rows)
+		c.Offset, c.Operator, c.Value = s.origin(at), operator, value
+		if value.Kind == 0 || c.Column == "" && s.constant(column, nil).Kind != 0 {
+			c.Operator = facts.Other
+		} else {
+			c.Dated = isDated(c)
+		}
+		found = append(found, c)
+	}
+	switch word := s.word(sign); {
+	case word == "=" && p.len() == 3 && s.kind(p.from) == token.Number && s.raw(p.from) == s.raw(sign+1): // 1 = 1
+	case sign < p.to && isComparison(word):
+		operator := facts.Operator(strings.Replace(word, "==", "=", 1))
+		if word == "<=" && s.word(sign+1) == ">" {
+			operator, right.from = "=", sign+2
+		}
+		if value := s.constant(right, rows); value.Kind != 0 {
+			add(left, operator, value, p.from)
+		} else {
+			add(right, mirrored[operator], s.constant(left, nil), p.from)
+		}
+	case word == "between":
+		and := s.find(right, "and")
+		add(left, ">=", s.constant(span{right.from, and}, rows), p.from)
+		add(left, "<=", s.constant(span{and + 1, p.to}, rows), p.from)
+	case word == "in" && !s.opensQuery(right.from) && s.word(right.from) == "(":
+		if first, last, unbroken := s.runOfDays(right.from); unbroken {
+			add(left, ">=", first, p.from)
+			add(left, "<=", last, p.from)
+		} else {
+			operator, value := s.list(right.from, rows)
+			add(left, operator, value, p.from)
+		}
+	case word == "like" && s.kind(right.from) == token.String && strings.HasSuffix(s.unquoted(right.from), "%"):
+		prefix := s.textValue(strings.TrimRight(s.unquoted(right.from), "%-"))
+		if prefix.IsDate() {
+			add(left, facts.In, facts.Value{Kind: facts.Computed, Base: "date like " + s.raw(right.from)}, p.from)
+			break
+		}
+		fallthrough
+	case word != "" || !s.is(p.from, "true") || p.len() > 1:
+		found = append(found, facts.Condition{Offset: s.origin(p.from), Column: s.name(s.lastPart(s.past(p.from, "not"))), Operator: facts.Other})
+	}
+	return found
+}
+
+// runOfDays spots an IN list of two or more days that follow one another.
+func (s *script) runOfDays(open int) (first, last facts.Value, unbroken bool) {
+	for item := range s.items(s.inside(open)) {
+		day := s.constant(item, nil)
+		if day.Kind != facts.Date || first.Kind != 0 && day != last.Add(1, facts.Day) {
+			return first, last, false
+		}
+		if last = day; first.Kind == 0 {
+			first = day
+		}
+	}
+	return first, last, first != last
+}
+
+// list gives an IN list one value, which is the same whatever its order.
+func (s *script) list(open int, rows *facts.Rows) (facts.Operator, facts.Value) {
+	var texts []string
+	var first facts.Value
+	for item := range s.items(s.inside(open)) {
+		if texts == nil {
+			first = s.constant(item, rows)
+		}
+		texts = append(texts, parameterName(s.source(span{s.past(item.from, "date"), min(item.to, item.from+maxConstant)})))
+	}
+	switch {
+	case len(texts) == 1 && first.Kind != facts.Parameter && first.Kind != facts.Computed: // a parameter may hold a list
+		return "=", first
+	case first.Kind == facts.Date:
+		texts, first.Kind = append(texts, "date"), facts.Computed
+	case first.Kind == 0:
+		return facts.In, first
+	}
+	slices.Sort(texts)
+	return facts.In, facts.Value{Kind: first.Kind, Base: strings.Join(texts, ",")}
+}
+
+// isDated reports whether a comparison with a constant picks out dates.
+func isDated(c facts.Condition) bool {
+	switch unit := c.Unit(); c.Value.Kind {
+	case facts.Literal: // hour = 3 and month = 12 are in every day and year
+		return unit == facts.Year && len(c.Value.Base) >= 4 && c.Value.Base[0] <= '2' || unit == facts.Month && len(c.Value.Base) == 6 && c.Value.Base[0] == '2'
+	case facts.Date:
+		return c.Value.Seconds > 0 && (unit != 0 || !facts.HasWord(c.Column, "id", "birth", "birthdate", "dob"))
+	case facts.Watermark:
+		return true
+	case facts.Computed:
+		return unit != 0 && c.Value.Base != "subquery" || unit == 0 && c.Column == "" && c.Value.IsDate()
+	case facts.Parameter, facts.Clock:
+		return unit != 0 || c.Value.IsDate()
+	}
+	return false
+}
+
+// term reads a column, perhaps cast or truncated, and names it as its source does.
+func (s *script) term(p span, rows *facts.Rows) facts.Condition {
+	c := s.plainTerm(p)
+	if column, known := rows.Column(c.Column); known && column.From != "" {
+		c.Column, c.Grain = column.From, max(c.Grain, column.Grain)
+	}
+	return c
+}
+
+func (s *script) plainTerm(p span) facts.Condition {
+	p = s.bare(p)
+	switch last := p.to - 1; {
+	case p.len() <= 0:
+		return facts.Condition{}
+	case s.lastPart(p.from) == last:
+		if s.kind(last) == token.String && s.raw(last)[0] == '"' {
+			return facts.Condition{Column: strings.ToLower(s.unquoted(last))}
+		} else if s.clockBase(last) != "" {
+			return facts.Condition{}
+		}
+		return facts.Condition{Column: s.name(last)}
+	case s.word(last-1) == "::" && p.len() <= maxConstant:
+		return truncated(s.plainTerm(span{p.from, last - 1}), s.word(last))
+	case s.word(p.from+1) != "(" || s.skip(p.from+1) < p.to:
+		return facts.Condition{}
+	}
+	arguments, count := s.arguments(p.from + 1)
+	first, second := arguments[0], arguments[1]
+	switch name := s.word(p.from); name {
+	case "cast", "try_cast", "safe_cast":
+		as := s.find(first, "as")
+		return truncated(s.plainTerm(span{first.from, as}), s.word(as+1))
+	case "date", "to_date", "days", "months", "years", "hours":
+		return truncated(s.plainTerm(first), strings.TrimPrefix(name, "to_"))
+	case "year", "month", "day", "hour":
+		c := truncated(s.plainTerm(first), name)
+		c.Part = true
+		return c
+	case "date_trunc", "trunc", "timestamp_trunc", "datetime_trunc":
+		switch {
+		case count == 1:
+			return truncated(s.plainTerm(first), "day")
+		case first.len() == 1 && facts.ParseGrain(s.unquoted(first.from)) != 0 && (s.kind(first.from) == token.String || facts.ParseGrain(s.unquoted(second.from)) == 0):
+			return truncated(s.plainTerm(second), s.unquoted(first.from))
+		case facts.ParseGrain(s.unquoted(second.from)) != 0:
+			return truncated(s.plainTerm(first), s.unquoted(second.from))
+		}
+	case "date_format", "to_char":
+		format := strings.NewReplacer("-", "", "/", "", " ", "").Replace(strings.ToLower(s.unquoted(second.from)))
+		if unit, ok := map[string]string{"yyyymm": "month", "yyyymm01": "month", "yyyymmdd": "day", "yyyymmddhh": "hour"}[format]; ok {
+			return truncated(s.plainTerm(first), unit)
+		}
+	case "lower", "upper", "trim", "timestamp", "to_timestamp":
+		return s.plainTerm(first)
+	}
+	return facts.Condition{}
+}
+
+func truncated(c facts.Condition, unit string) facts.Condition {
+	if c.Column != "" {
+		c.Grain = max(c.Grain, facts.ParseGrain(unit))
+	}
+	return c
+}

@@ -1,0 +1,191 @@
+package sqlfacts
+
+import (
+	"iter"
+	"slices"
+	"strings"
+
+	"github.com/lakefill/lakefill/sqlgen/token"
+)
+
+func (s *script) all() span { return span{0, len(s.lexemes)} }
+
+// kind is that of the lexeme at i, or 0 past either end.
+func (s *script) kind(i int) token.Kind {
+	if uint(i) >= uint(len(s.lexemes)) {
+		return 0
+	}
+	return s.lexemes[i].kind
+}
+
+// word is the keyword, bare name or symbol at i in lower case, or "".
+func (s *script) word(i int) string {
+	if uint(i) >= uint(len(s.lexemes)) {
+		return ""
+	}
+	if l := &s.lexemes[i]; l.kind == token.Word || l.kind == token.Symbol {
+		return s.lower[l.start:l.end]
+	}
+	return ""
+}
+
+func (s *script) is(i int, words ...string) bool { return slices.Contains(words, s.word(i)) }
+
+// past skips any of these words.
+func (s *script) past(i int, words ...string) int {
+	for s.is(i, words...) {
+		i++
+	}
+	return i
+}
+
+func (s *script) raw(i int) string { return s.source(span{i, i + 1}) }
+
+// source is the text of a span as it was written.
+func (s *script) source(p span) string {
+	if p.to = min(p.to, len(s.lexemes)); p.len() <= 0 || p.from < 0 {
+		return ""
+	}
+	return s.Text.S[s.lexemes[p.from].start:s.lexemes[p.to-1].end]
+}
+
+// unquoted is the text of the lexeme at i without its quotes.
+func (s *script) unquoted(i int) string { return token.Token{Kind: s.kind(i), Text: s.raw(i)}.Value() }
+
+// name is the column or variable at i in lower case, or "".
+func (s *script) name(i int) string {
+	switch s.kind(i) {
+	case token.Word:
+		return s.word(i)
+	case token.QuotedName:
+		return strings.ToLower(s.unquoted(i))
+	}
+	return ""
+}
+
+// origin is the place of the lexeme at i in the user's file.
+func (s *script) origin(i int) int {
+	if len(s.lexemes) == 0 {
+		return s.Text.Origin(0)
+	}
+	return s.Text.Origin(int(s.lexemes[min(max(i, 0), len(s.lexemes)-1)].start))
+}
+
+// touches reports whether there is no space before the lexeme at i.
+func (s *script) touches(i int) bool {
+	return i > 0 && i < len(s.lexemes) && s.lexemes[i-1].end == s.lexemes[i].start
+}
+
+// skip is the index after the lexeme at i, or after the brackets that open there.
+func (s *script) skip(i int) int {
+	if uint(i) < uint(len(s.lexemes)) && s.lexemes[i].closer > 0 {
+		return int(s.lexemes[i].closer) + 1
+	}
+	return i + 1
+}
+
+// inside is what the brackets that open at i hold.
+func (s *script) inside(i int) span { return span{i + 1, max(s.skip(i)-1, i+1)} }
+
+// bare strips the parentheses around a whole span, except those of a subquery.
+func (s *script) bare(p span) span {
+	for p.len() > 1 && s.word(p.from) == "(" && s.skip(p.from) >= p.to && !s.opensQuery(p.from) {
+		p = s.inside(p.from)
+	}
+	return p
+}
+
+func (s *script) opensQuery(i int) bool {
+	if s.word(i) != "(" {
+		return false
+	}
+	next := s.word(i + 1)
+	return next == "select" || next == "with" || next == "from"
+}
+
+// find gives the first of these words outside brackets, or the span's end.
+func (s *script) find(p span, words ...string) int {
+	for i := p.from; i < p.to; i = s.skip(i) {
+		if s.is(i, words...) && s.word(i-1) != "." {
+			return i
+		}
+	}
+	return max(p.to, p.from)
+}
+
+// items splits a span at its own commas.
+func (s *script) items(p span) iter.Seq[span] {
+	return func(yield func(span) bool) {
+		start := p.from
+		for i := p.from; i < p.to; i = s.skip(i) {
+			if s.word(i) == "," {
+				if i > start && !yield(span{start, i}) {
+					return
+				}
+				start = i + 1
+			}
+		}
+		if p.to > start {
+			yield(span{start, p.to})
+		}
+	}
+}
+
+// arguments are the first few entries of the brackets that open at i.
+func (s *script) arguments(i int) (arguments [3]span, count int) {
+	for argument := range s.items(s.inside(i)) {
+		if count == len(arguments) {
+			return arguments, count + 1
+		}
+		arguments[count] = argument
+		count++
+	}
+	return arguments, count
+}
+
+// names lists the columns in the brackets that open at i.
+func (s *script) names(i int) (names []string) {
+	for item := range s.items(s.inside(i)) {
+		names = append(names, strings.ToLower(s.unquoted(s.lastPart(item.from))))
+	}
+	return names
+}
+
+// lastPart is the index of the last part of the dotted name that starts at i.
+func (s *script) lastPart(i int) int {
+	for s.word(i+1) == "." && s.kind(i+2) != 0 {
+		i += 2
+	}
+	return i
+}
+
+// tableName reads a name, which may hold templates, and returns the index after it.
+func (s *script) tableName(i int) (string, int) {
+	if s.word(i) == "identifier" && s.word(i+1) == "(" {
+		var name strings.Builder
+		for at, p := i+2, s.inside(i+1); at < p.to; at++ {
+			if s.kind(at) == token.String {
+				name.WriteString(s.unquoted(at))
+			} else if s.kind(at) != token.Symbol {
+				name.WriteString("${" + parameterName(s.raw(at)) + "}")
+			}
+		}
+		return name.String(), s.skip(i + 1)
+	}
+	start, plain := i, true
+	for ; i < len(s.lexemes); i++ {
+		joined := i == start || s.word(i) == "." || s.word(i-1) == "." || s.touches(i)
+		if !joined || s.kind(i) == token.Symbol && !s.is(i, ".", "-", "$", "#") {
+			break
+		}
+		plain = plain && s.kind(i) != token.QuotedName && s.kind(i) != token.String && (i == start || s.touches(i))
+	}
+	if plain {
+		return s.source(span{start, i}), i
+	}
+	var name strings.Builder
+	for at := start; at < i; at++ {
+		name.WriteString(s.unquoted(at))
+	}
+	return name.String(), i
+}

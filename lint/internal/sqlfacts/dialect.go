@@ -1,0 +1,127 @@
+package sqlfacts
+
+import (
+	"cmp"
+	"strings"
+
+	"github.com/lakefill/lakefill/lint/internal/facts"
+	"github.com/lakefill/lakefill/sqlgen/token"
+)
+
+func dialectOf(engine, hint facts.Engine) token.Dialect {
+	switch cmp.Or(engine, hint) {
+	case facts.Postgres, facts.DuckDB:
+		return token.Postgres
+	case facts.Redshift:
+		return token.Redshift
+	case facts.Snowflake:
+		return token.Snowflake
+	case facts.BigQuery:
+		return token.BigQuery
+	}
+	return token.Spark
+}
+
+// How much a sign tells of the engine.
+const (
+	faint  = 1 // others have it too
+	hinted = 2
+	likely = 3
+	sure   = 4
+)
+
+// guessEngine picks the engine with the strongest sign in the script.
+func (s *script) guessEngine() facts.Engine {
+	best, weight := s.Hint, 0
+	if best != "" {
+		weight = hinted
+	}
+	if line, _, _ := strings.Cut(s.lower[:min(len(s.lower), 200)], "\n"); strings.HasPrefix(line, "--") && facts.EngineNamedIn(line) != "" {
+		best, weight = facts.EngineNamedIn(line), hinted
+	}
+	for i := 0; i < len(s.lexemes) && weight < sure; i++ {
+		// Redshift has most of the signs of Postgres.
+		if engine, strength := s.sign(i); strength > weight && (best != facts.Redshift || engine != facts.Postgres) {
+			best, weight = engine, strength
+		}
+	}
+	return best
+}
+
+func (s *script) sign(i int) (facts.Engine, int) {
+	switch l := s.lexemes[i]; l.kind {
+	case token.Word:
+		return s.wordSign(i)
+	case token.Template:
+		if s.Holes == nil && s.lower[l.start] == '$' {
+			return facts.Spark, faint
+		}
+	case token.QuotedName:
+		if name := s.raw(i); name[0] == '`' && strings.Contains(name, ".") && !strings.Contains(name, "/") && !s.is(i-1, "set", "as", ".") {
+			return facts.BigQuery, likely
+		}
+	case token.Marker:
+		switch name := s.lower[l.start:l.end]; {
+		case name[0] == '$' && name[1] > '9':
+			return facts.Snowflake, faint
+		case name[0] == '@':
+			return facts.BigQuery, faint
+		case name[1] == '\'':
+			return facts.Postgres, likely
+		}
+	case token.Symbol:
+		if s.lower[l.start:l.end] == `\` && s.is(i+1, "set", "echo", "copy", "timing", "gset") {
+			return facts.Postgres, likely
+		}
+	}
+	return "", 0
+}
+
+func (s *script) wordSign(i int) (facts.Engine, int) {
+	switch s.word(i) {
+	case "distkey", "sortkey", "diststyle", "iam_role", "az64":
+		return facts.Redshift, sure
+	case "sysdate", "binding", "unload":
+		if s.word(i+1) != "(" || s.word(i) == "unload" {
+			return facts.Redshift, hinted
+		}
+	case "plpgsql", "jsonb", "bigserial", "unlogged", "pg_advisory_xact_lock":
+		return facts.Postgres, likely
+	case "conflict":
+		if s.word(i-1) == "on" {
+			return facts.Postgres, hinted
+		}
+	case "warehouse", "transient", "deleting":
+		if s.is(i-1, "use", "create", "replace") || s.word(i+1) == "where" && s.word(i) == "deleting" {
+			return facts.Snowflake, sure
+		}
+	case "zeroifnull", "iff", "uuid_string", "object_construct":
+		return facts.Snowflake, faint
+	case "swap":
+		if s.word(i+1) == "with" {
+			return facts.Snowflake, sure
+		}
+	case "overwrite":
+		if s.word(i+1) == "into" {
+			return facts.Snowflake, sure
+		}
+		return facts.Spark, faint
+	case "safe_divide", "safe_cast", "int64", "float64", "_partitiontime", "_partitiondate", "generate_uuid", "timestamp_sub":
+		return facts.BigQuery, likely
+	case "read_parquet", "read_csv", "read_csv_auto", "pragma":
+		return facts.DuckDB, likely
+	case "zorder", "read_files", "cloud_files", "read_kafka":
+		return facts.Databricks, sure
+	case "delta", "parquet", "iceberg", "orc":
+		if s.word(i-1) == "using" && s.Hint != facts.Databricks {
+			return facts.Spark, likely
+		}
+	case "spark":
+		if s.word(i-1) == "set" && s.Hint != facts.Databricks {
+			return facts.Spark, likely
+		}
+	case "partitioned", "tblproperties", "explode":
+		return facts.Spark, faint
+	}
+	return "", 0
+}

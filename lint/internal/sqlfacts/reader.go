@@ -1,0 +1,247 @@
+// Package sqlfacts is the front end for SQL. The other front ends hand it the SQL that they find, and
+// describe DataFrames to it in SQL, so that queries are understood in one place.
+package sqlfacts
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"github.com/lakefill/lakefill/lint/internal/facts"
+	"github.com/lakefill/lakefill/lint/internal/source"
+)
+
+// Code is SQL, in which ${name} may stand for a value of the program around it.
+type Code struct {
+	Text  source.Text
+	Holes map[string]Hole
+}
+
+// Hole is what is known of a variable.
+type Hole struct {
+	Value  facts.Value
+	Taints []facts.Taint
+}
+
+// Reader carries what earlier statements defined into later ones.
+type Reader struct {
+	facts.Context
+	Hint       facts.Engine // the likely engine, where Engine is not certain
+	Autocommit bool         // the caller is known to commit each statement
+
+	file        *facts.File
+	tables      catalog[facts.Table]
+	views       catalog[facts.Rows]
+	variables   map[string]Hole
+	transaction int
+	begun       int
+	uncommitted []*facts.Write
+	depth       int
+}
+
+// NewReader makes a reader that adds to file, and knows these tables.
+func NewReader(file *facts.File, tables map[string]facts.Table) *Reader {
+	r := &Reader{file: file, tables: catalog[facts.Table]{}, views: catalog[facts.Rows]{}, variables: map[string]Hole{}}
+	for name, table := range tables {
+		r.tables.put(facts.TableKey(name), table)
+	}
+	return r
+}
+
+// catalog finds a table by any of its spellings.
+type catalog[T any] map[string][]entry[T]
+
+type entry[T any] struct {
+	key   string
+	value T
+}
+
+func (c catalog[T]) get(key string) (value T, found bool) {
+	for _, e := range c[facts.ShortKey(key)] {
+		if e.key == key {
+			return e.value, true
+		} else if facts.SameTable(e.key, key) {
+			value, found = e.value, true
+		}
+	}
+	return value, found
+}
+
+func (c catalog[T]) put(key string, value T) {
+	const maxNamesakes = 8
+	short := facts.ShortKey(key)
+	others := slices.DeleteFunc(c[short], func(e entry[T]) bool { return e.key == key })
+	c[short] = append(others[max(len(others)-maxNamesakes, 0):], entry[T]{key, value})
+}
+
+// Run reads statements. If the last is a query, it gives its rows.
+func (r *Reader) Run(code Code) facts.Rows { return r.run(code, true) }
+
+// RunScript reads statements whose results go nowhere.
+func (r *Reader) RunScript(code Code) { r.run(code, false) }
+
+func (r *Reader) run(code Code, wantRows bool) facts.Rows {
+	s := r.lex(code)
+	defer s.release()
+	outer := r.Engine
+	r.Engine = s.engine
+	defer func() { r.Engine = outer }()
+	return s.readStatements(wantRows)
+}
+
+// Table gives the rows of a table or a path.
+func (r *Reader) Table(name Code) facts.Rows {
+	s := &script{Reader: r, Code: name}
+	return s.table(name.Text.S, name.Text.Origin(0))
+}
+
+// Where filters rows by a predicate.
+func (r *Reader) Where(rows facts.Rows, predicate Code) facts.Rows {
+	s := r.lexFragment(predicate)
+	defer s.release()
+	return s.where(rows, s.all())
+}
+
+// Select gives the columns that a SELECT list makes of rows.
+func (r *Reader) Select(rows facts.Rows, list Code) facts.Rows {
+	s := r.lexFragment(list)
+	defer s.release()
+	return s.project(input{Rows: rows}, s.all())
+}
+
+// Predicate reads the filter that says which of a table's rows go.
+func (r *Reader) Predicate(predicate Code) ([]facts.Condition, []facts.Taint) {
+	rows := r.Where(facts.Unknown(), predicate)
+	return rows.Sources[0].Conditions, rows.Choosers
+}
+
+// Define gives a name to rows, as a view does.
+func (r *Reader) Define(name string, rows facts.Rows) { r.views.put(facts.TableKey(name), rows) }
+
+// Declare records a table's layout.
+func (r *Reader) Declare(name string, table facts.Table) { r.tables.put(facts.TableKey(name), table) }
+
+// Set records a session setting.
+func (r *Reader) Set(setting facts.Setting) {
+	setting.Session, setting.After = r.Session, len(r.file.Writes)
+	r.file.Settings = append(r.file.Settings, setting)
+}
+
+// Record completes a write with what is known of its table and its place, and adds it to the file.
+// The holes are those of its name.
+func (r *Reader) Record(w *facts.Write, holes map[string]Hole) {
+	w.Context, w.Key = r.Context, facts.TableKey(w.Name)
+	known, _ := r.tables.get(w.Key)
+	stated := w.Table
+	w.Table = known
+	w.Table.Format = cmp.Or(stated.Format, known.Format)
+	if len(stated.Partitions) > 0 {
+		w.Table.Partitions, w.Table.Unpartitioned = stated.Partitions, false
+	}
+	if stated.Clustered {
+		w.Table.Clustered, w.Table.Unpartitioned = true, true
+	}
+	(&script{Reader: r, Code: Code{Holes: holes}}).readFolders(w)
+
+	w.Transaction = r.transaction
+	switch r.Engine {
+	case facts.Postgres, facts.Redshift, "": // their clients often wrap a script in a transaction
+		w.Committed = r.Autocommit
+	default:
+		w.Committed = true
+	}
+	r.uncommitted = append(r.uncommitted, w)
+	r.file.Writes = append(r.file.Writes, w)
+
+	if w.Adds() && w.Action != facts.Upsert && (w.Action == facts.ReplaceAll || w.Table.Scratch || facts.IsScratchName(w.Key)) {
+		r.store(w.Key, w.Rows)
+	}
+}
+
+// store gives a table's rows to what reads it next. Their clocks have been judged where they were written.
+func (r *Reader) store(key string, rows facts.Rows) {
+	rows.Choosers, rows.Columns = nil, slices.Clone(rows.Carried())
+	for i := range rows.Columns {
+		rows.Columns[i].Taints = nil
+	}
+	r.views.put(key, rows.Consult([]string{key}))
+}
+
+// Begin opens a transaction, unless one is open.
+func (r *Reader) Begin() (opened bool) {
+	if r.transaction != 0 {
+		return false
+	}
+	r.Commit("")
+	r.begun++
+	r.transaction = r.begun
+	return true
+}
+
+// Commit ends any transaction. The cause is for a commit that the author may not expect.
+func (r *Reader) Commit(cause string) {
+	for _, w := range r.uncommitted {
+		w.Committed = true
+		if w.Transaction != 0 {
+			w.CommitCause = cause
+		}
+	}
+	r.transaction, r.uncommitted = 0, nil
+}
+
+// EndCell ends a notebook's cell, which commits unless it has opened a transaction.
+func (r *Reader) EndCell() {
+	if r.transaction == 0 {
+		r.Commit("")
+	}
+}
+
+// Abandon leaves a session, without saying whether its last writes were committed.
+func (r *Reader) Abandon() { r.transaction, r.uncommitted = 0, nil }
+
+// table gives the rows of a name in a FROM clause. A name or path that holds a date is a slice.
+func (s *script) table(name string, offset int) facts.Rows {
+	lower := strings.ToLower(name)
+	for scope := s.ctes; scope != nil; scope = scope.outer {
+		if rows, ok := scope.rows[lower]; ok {
+			return rows
+		}
+	}
+	key := facts.TableKey(lower)
+	if rows, ok := s.views.get(key); ok {
+		return rows
+	}
+	table, _ := s.tables.get(key)
+	rows := facts.Rows{Open: true, Sources: []facts.Source{{Key: key, Table: table}}, Reads: []string{key}}
+	if !strings.ContainsAny(lower, "/{") {
+		return rows
+	}
+	var conditions []facts.Condition
+	for part := range strings.SplitSeq(lower, "/") {
+		column, text, named := strings.Cut(part, "=")
+		if !named {
+			column, text = "", part
+		}
+		c := facts.Condition{Offset: offset, Column: column, Operator: "=", Value: s.textValue(text)}
+		if c.Dated = isDated(c) && !strings.Contains(text, "*"); c.Dated || named {
+			conditions = append(conditions, c)
+		}
+	}
+	if facts.IsScratchName(key) {
+		return rows.Filter(conditions, nil) // the clock only makes its name unique
+	}
+	return rows.Filter(conditions, s.textTaints(lower))
+}
+
+// readFolders takes the key=value folders of a path for a partition spec.
+func (s *script) readFolders(w *facts.Write) {
+	_, folders := facts.SplitPath(strings.ToLower(w.Name))
+	for folder := range strings.SplitSeq(folders, "/") {
+		if column, text, ok := strings.Cut(folder, "="); ok {
+			w.Spec = append(w.Spec, facts.SpecEntry{Offset: w.Offset, Column: column, Static: true, Value: s.textValue(text)})
+			if facts.GrainOf(column) != 0 {
+				w.Rows.Choosers = facts.JoinTaints(w.Rows.Choosers, s.textTaints(text))
+			}
+		}
+	}
+}

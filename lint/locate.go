@@ -1,0 +1,86 @@
+package lint
+
+import (
+	"regexp"
+	"sort"
+	"strings"
+	"sync"
+	"unicode/utf8"
+
+	"github.com/lakefill/lakefill/lint/internal/frontend"
+	"github.com/lakefill/lakefill/lint/internal/source"
+)
+
+// locator turns offsets into lines and columns. It is quick for offsets that come in order.
+type locator struct {
+	text         string
+	cells        []frontend.Cell
+	inFile, seen counter
+	seenCell     int
+}
+
+// counter remembers how far it has counted.
+type counter struct{ at, lines, columns int }
+
+func (c *counter) advance(text string, to int) (line, column int) {
+	if to < c.at {
+		*c = counter{}
+	}
+	passed := text[c.at:to]
+	if last := strings.LastIndexByte(passed, '\n'); last >= 0 {
+		c.lines, c.columns, passed = c.lines+strings.Count(passed, "\n"), 0, passed[last+1:]
+	}
+	c.at, c.columns = to, c.columns+utf8.RuneCountInString(passed)
+	return c.lines + 1, c.columns + 1
+}
+
+// view gives the text whose lines the user sees at an offset, the place in it, and the cell's number.
+func (l *locator) view(offset int) (text source.Text, at, cell int) {
+	offset = min(max(offset, 0), len(l.text))
+	cell = sort.Search(len(l.cells), func(i int) bool { return l.cells[i].Start > offset })
+	if cell > 0 && l.cells[cell-1].InJSON {
+		text = l.cells[cell-1].Text
+		return text, text.Locate(offset), cell
+	}
+	return source.File(l.text), offset, cell
+}
+
+func (l *locator) describe(offset int) (d Detail) {
+	const margin = 100
+	text, at, cell := l.view(offset)
+	if cell != l.seenCell && l.cells[max(cell-1, 0)].InJSON {
+		l.seen, l.seenCell = counter{}, cell
+	}
+	d.Cell = cell
+	d.Line, d.Column = l.seen.advance(text.S, at)
+	d.FileLine, _ = l.inFile.advance(l.text, min(max(offset, 0), len(l.text)))
+
+	// A secret is masked before the line is cut, so that its name is still there to tell it by.
+	before, after := text.S[max(at-8*margin, 0):at], text.S[at:min(at+8*margin, len(text.S))]
+	before = before[strings.LastIndexByte(before, '\n')+1:]
+	after, _, _ = strings.Cut(after, "\n")
+	line := []rune(mask(strings.ToValidUTF8(before, "?") + strings.ToValidUTF8(after, "?")))
+	caret := min(utf8.RuneCountInString(strings.ToValidUTF8(before, "?")), len(line))
+	start := max(caret-margin, 0)
+	d.Source, d.Caret = string(line[start:min(caret+margin, len(line))]), caret-start
+	return d
+}
+
+var secrets = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`(?i)(?:passw(?:or)?d|pwd|secret|token|credentials?|(?:api|access|account)[_.-]?key|\bsig)[\w.]*\\?["']?\s*(?:[=:,]\s*[a-z]?\\?["']|=|\s')([^"'\s&;]+)|://[^/\s:@]*:([^/\s@]+)@`)
+})
+
+// mask hides what looks like a password or a key, and keeps the text's length in characters.
+func mask(text string) string {
+	if !strings.ContainsAny(text, "=:,'") {
+		return text
+	}
+	var masked strings.Builder
+	from := 0
+	for _, match := range secrets().FindAllStringSubmatchIndex(text, -1) {
+		start, end := max(match[2], match[4]), max(match[3], match[5])
+		masked.WriteString(text[from:start] + strings.Repeat("*", utf8.RuneCountInString(text[start:end])))
+		from = end
+	}
+	return masked.String() + text[from:]
+}
