@@ -2,8 +2,11 @@ package lint_test
 
 import (
 	"flag"
+	"math/rand/v2"
 	"os"
 	"path/filepath"
+	"regexp"
+	"slices"
 	"strings"
 	"testing"
 
@@ -31,7 +34,7 @@ func samples(t testing.TB) []txtar.File {
 func survives(t interface{ Fatalf(string, ...any) }, name string, data []byte) {
 	for _, f := range lint.File(name, data) {
 		if f.Line < 1 || f.Column < 1 || f.Message == "" || strings.Contains(f.Message, "Report this as a bug") {
-			t.Fatalf("%+v", f)
+			t.Fatalf("%+v in\n%s", f, data)
 		}
 	}
 }
@@ -52,15 +55,25 @@ func FuzzNotebook(f *testing.F) { fuzz(f, ".ipynb") }
 func FuzzYAML(f *testing.F)     { fuzz(f, ".yml") }
 func FuzzConf(f *testing.F)     { fuzz(f, ".conf") }
 
-// A file that is being edited has parts missing.
-func TestAnyCutOfAFileIsRead(t *testing.T) {
+var piece = regexp.MustCompile(`\w+|\s+|.`)
+
+// A file that is being edited has words missing and misplaced, which a fuzzer of bytes is slow to come by.
+func TestAnyEditOfAFileIsRead(t *testing.T) {
 	files := samples(t)
 	rapid.Check(t, func(t *rapid.T) {
 		file := rapid.SampledFrom(files).Draw(t, "file")
-		for range 20 {
-			from := rapid.IntRange(0, len(file.Data)).Draw(t, "from")
-			to := rapid.IntRange(from, len(file.Data)).Draw(t, "to")
-			survives(t, file.Name, []byte(string(file.Data[:from])+string(file.Data[to:])))
+		words := piece.FindAllString(string(file.Data), -1)
+		random := rand.New(rand.NewPCG(rapid.Uint64().Draw(t, "seed"), 0))
+		for range 30 {
+			edited := slices.Clone(words)
+			for range 1 + random.IntN(2+len(words)/30) {
+				if at := random.IntN(len(words)); random.IntN(2) == 0 {
+					edited[at] = words[random.IntN(len(words))]
+				} else {
+					clear(edited[at:min(at+1+random.IntN(8), len(words))])
+				}
+			}
+			survives(t, file.Name, []byte(strings.Join(edited[:len(edited)-random.IntN(2)*random.IntN(len(edited))], "")))
 		}
 	})
 }

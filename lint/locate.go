@@ -2,6 +2,7 @@ package lint
 
 import (
 	"regexp"
+	"slices"
 	"sort"
 	"strings"
 	"sync"
@@ -72,8 +73,9 @@ var secrets = sync.OnceValue(func() *regexp.Regexp {
 
 // mask hides what looks like a password or a key, and keeps the text's length in characters.
 func mask(text string) string {
-	if !strings.ContainsAny(text, "=:,'") {
-		return text
+	lower := source.Lower(text)
+	if !slices.ContainsFunc([]string{"passw", "pwd", "secret", "token", "credential", "key", "sig=", "://"}, func(sign string) bool { return strings.Contains(lower, sign) }) {
+		return text // most lines, at a fraction of the cost
 	}
 	var masked strings.Builder
 	from := 0

@@ -181,7 +181,7 @@ func (p *Program) transform(owner *value, name string, first *value, args *argum
 		}), at)
 	case "agg":
 		list := p.sqlList(args.flat(), p.columnName)
-		if owner.grouped != nil && owner.grouped.rope.size > 0 {
+		if owner.grouped != nil && len(owner.grouped.rope.parts[0].parts) > 0 {
 			list = join(owner.grouped.rope, madeUp(", ", at), list)
 		}
 		return p.selected(rows, list, at)

@@ -14,7 +14,7 @@ import (
 type rope struct {
 	code   sqlfacts.Code // of a leaf
 	parts  []*rope
-	size   int
+	size   int // the cost of joining it: its bytes and its parts
 	spaced bool
 	taints []facts.Taint
 }
@@ -31,7 +31,7 @@ func madeUp(s string, at int) *rope { return leaf(sqlfacts.Code{Text: source.At(
 
 func join(parts ...*rope) *rope {
 	const maxSize = 64 << 20 // a string that doubles on each line
-	r := &rope{parts: parts}
+	r := &rope{parts: parts, size: 1}
 	for _, part := range parts {
 		r.size, r.spaced, r.taints = r.size+part.size, r.spaced || part.spaced, facts.JoinTaints(r.taints, part.taints)
 	}

@@ -27,6 +27,12 @@ type writing struct {
 
 const unknownMode = "?"
 
+func (w *writing) add(option facts.Setting) {
+	if len(w.options) < maxItems {
+		w.options = append(w.options, option)
+	}
+}
+
 func (p *Program) startWriting(owner *value, name string, args *arguments) *value {
 	w := &writing{rows: *owner.rows, stream: name == "writeStream"}
 	if name == "writeTo" {
@@ -60,8 +66,8 @@ func (p *Program) setOption(w *writing, key, v *value) {
 	switch option := p.setting(key, v); {
 	case option.Key == "":
 		w.unseen = true
-	case v != nil && v.kind != none && len(w.options) < maxItems:
-		if w.options = append(w.options, option); strings.EqualFold(option.Key, "replaceWhere") {
+	case v != nil && v.kind != none:
+		if w.add(option); strings.EqualFold(option.Key, "replaceWhere") {
 			w.predicate = v
 		} else if key := strings.ToLower(option.Key); key == "path" || key == "dbtable" || key == "table" {
 			w.place = v
@@ -70,7 +76,7 @@ func (p *Program) setOption(w *writing, key, v *value) {
 }
 
 func (p *Program) setLayout(w *writing, name string, columns []*value, at int) {
-	w.options = append(w.options, facts.Setting{Offset: at, Key: name + "()"})
+	w.add(facts.Setting{Offset: at, Key: name + "()"})
 	switch name {
 	case "partitionBy":
 		if w.table.Partitions = p.sql.PartitionFields(p.code(columnOf(at, p.sqlList(columns, p.columnName)))); len(w.table.Partitions) == 0 {
@@ -100,7 +106,7 @@ func (p *Program) writerMethod(owner *value, name string, args *arguments) *valu
 		w.pinAt = p.span(args.node).End
 	case "format", "using":
 		w.table.Format = cmp.Or(first.option(), unknownMode)
-		w.options = append(w.options, facts.Setting{Offset: args.at, Key: "format()"})
+		w.add(facts.Setting{Offset: args.at, Key: "format()"})
 	case "option":
 		if key := args.get(0, "key"); key != nil {
 			count := len(w.options)
@@ -174,7 +180,7 @@ func (p *Program) save(built *writing, name string, args *arguments) {
 		write.Action, write.Form = facts.Overwrite, "overwrite mode"
 	}
 	if target != nil && api == facts.Save && args.get(0) != nil && name != "jdbc" {
-		w.options = append(w.options, facts.Setting{Offset: args.at, Key: "save(path)"})
+		w.add(facts.Setting{Offset: args.at, Key: "save(path)"})
 	}
 	p.finishWriting(&w, write, cmp.Or(target, w.place))
 }

@@ -92,10 +92,10 @@ func (p *pass) feedsLaterWrite(e *effect) bool {
 // partitions are the columns that the write or the table is known to be partitioned by.
 func (e *effect) partitions() []facts.Column {
 	if len(e.Table.Partitions) > 0 {
-		return e.Table.Partitions[:min(len(e.Table.Partitions), reach)]
+		return e.Table.Partitions
 	}
 	var columns []facts.Column
-	for _, entry := range e.Spec[:min(len(e.Spec), reach)] {
+	for _, entry := range e.Spec {
 		if !entry.Static {
 			columns = append(columns, facts.Column{Name: entry.Column})
 		}

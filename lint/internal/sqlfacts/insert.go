@@ -8,6 +8,8 @@ import (
 	"github.com/lakefill/lakefill/sqlgen/token"
 )
 
+const maxPartitionColumns = 32
+
 // change reads an INSERT, MERGE, UPDATE or DELETE, with any CTEs before it.
 func (s *script) change(p span, verb int) {
 	defer func(outer *scope) { s.ctes = outer }(s.ctes)
@@ -26,7 +28,7 @@ func (s *script) change(p span, verb int) {
 		s.delete(rest)
 	default:
 		// Hive allows several inserts after one FROM.
-		for from := (span{afterCTEs + 1, verb}); rest.len() > 0; {
+		for from := s.from(span{afterCTEs + 1, verb}); rest.len() > 0; {
 			end := s.find(span{rest.from + 1, p.to}, "insert")
 			s.insert(span{rest.from, end}, from)
 			rest.from = end
@@ -40,7 +42,7 @@ func (s *script) record(w *facts.Write) {
 	}
 }
 
-func (s *script) insert(p, from span) {
+func (s *script) insert(p span, from input) {
 	w := &facts.Write{Offset: s.origin(p.from), Action: facts.Append, Form: "INSERT INTO"}
 	at := p.from + 1
 	switch {
@@ -196,7 +198,9 @@ func (s *script) partitionSpec(w *facts.Write, open int) {
 		default:
 			entry.Static, entry.Invalid = true, s.source(item)
 		}
-		w.Spec = append(w.Spec, entry)
+		if len(w.Spec) < maxPartitionColumns {
+			w.Spec = append(w.Spec, entry)
+		}
 		w.Rows = w.Rows.Filter(nil, s.taints(span{item.from + 1, item.to}, nil).taints)
 	}
 }

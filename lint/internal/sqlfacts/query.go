@@ -24,10 +24,10 @@ func (s *script) subquery(open int) facts.Rows {
 	return rows
 }
 
-func (s *script) query(p span) facts.Rows { return s.queryFrom(p, span{}) }
+func (s *script) query(p span) facts.Rows { return s.queryFrom(p, input{}) }
 
 // queryFrom reads a query. A SELECT with no FROM takes the given one, as in Hive's FROM ... INSERT.
-func (s *script) queryFrom(p, from span) (rows facts.Rows) {
+func (s *script) queryFrom(p span, from input) (rows facts.Rows) {
 	defer func(outer *scope) { s.ctes = outer }(s.ctes)
 	p.from = s.readCTEs(p)
 	for operator, start := -1, p.from; start < p.to; {
@@ -144,18 +144,15 @@ func (s *script) clauses(p span) (c clauses) {
 }
 
 // block reads one SELECT, VALUES or query in parentheses.
-func (s *script) block(p, from span) facts.Rows {
+func (s *script) block(p span, in input) facts.Rows {
 	c := s.clauses(p)
-	var in input
 	switch {
 	case s.word(p.from) == "(":
-		in.Rows = s.subquery(p.from)
+		in = input{Rows: s.subquery(p.from)}
 	case c.values.len() > 0:
 		return s.values(c.values)
 	case c.from.len() > 0:
 		in = s.from(c.from)
-	default:
-		in = s.from(from)
 	}
 	rows := in.Rows
 	if c.list.len() > 0 {

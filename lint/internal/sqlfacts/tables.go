@@ -153,10 +153,13 @@ func (s *script) columnList(table *facts.Table, open int) {
 
 func (s *script) partitionFields(table *facts.Table, p span) {
 	for item := range s.items(p) {
+		if len(table.Partitions) == maxPartitionColumns {
+			return
+		}
 		term := s.plainTerm(item)
 		if term.Column == "" && s.word(item.from+1) != "(" { // Hive gives the column's type here
 			term.Column = strings.ToLower(s.unquoted(item.from))
-			if len(table.Partitions) < maxConstant && !slices.Contains(table.Columns, term.Column) {
+			if !slices.Contains(table.Columns, term.Column) {
 				table.Columns = append(table.Columns, term.Column)
 			}
 		}
