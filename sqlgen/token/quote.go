@@ -8,11 +8,14 @@ import (
 // QuoteName writes a name, or the parts of a qualified one, so that the dialect reads it as given.
 func (d Dialect) QuoteName(parts ...string) string {
 	quote := `"`
-	if d == Spark {
+	if d.doubleQuotesString() {
 		quote = "`"
 	}
 	quoted := make([]string, len(parts))
 	for i, part := range parts {
+		if d == BigQuery { // which does not double its quotes
+			part = strings.NewReplacer(`\`, `\\`, quote, `\x60`).Replace(part)
+		}
 		quoted[i] = quote + strings.ReplaceAll(part, quote, quote+quote) + quote
 	}
 	return strings.Join(quoted, ".")
@@ -33,7 +36,7 @@ func (d Dialect) QuoteText(value string) string {
 	for i := range len(value) {
 		c := value[i]
 		opensTemplate := c == '{' && i > 0 && (value[i-1] == '$' || value[i-1] == '{')
-		if c < ' ' || d == Spark && (c == '\'' || c == '\\' || opensTemplate) {
+		if c < ' ' || d.backslashEscapes() && (c == '\'' || c == '\\') || d == Spark && opensTemplate {
 			plain(i)
 			parts = append(parts, fmt.Sprintf("chr(%d)", c))
 			start = i + 1
@@ -45,6 +48,9 @@ func (d Dialect) QuoteText(value string) string {
 		return "''"
 	case 1:
 		return parts[0]
+	}
+	if d == Redshift { // whose concat takes only two
+		return "(" + strings.Join(parts, " || ") + ")"
 	}
 	return "concat(" + strings.Join(parts, ", ") + ")"
 }

@@ -64,6 +64,8 @@ func (s *scanner) next(at int) (Kind, int) {
 	switch c := rest[0]; {
 	case isWordStart(c):
 		return s.wordOrPrefixedString(at)
+	case c == ',' || c == '(' || c == ')' || c == '.':
+		return Symbol, at + 1
 	case isDigit(c):
 		return s.number(at)
 	case c == '\'' || c == '"' && s.dialect.doubleQuotesString():
@@ -116,12 +118,14 @@ func (s *scanner) wordOrPrefixedString(at int) (Kind, int) {
 }
 
 func (s *scanner) wordEnd(at int) int {
-	for at < len(s.src) && (isWordStart(s.src[at]) || isDigit(s.src[at])) {
-		if s.src[at] < utf8.RuneSelf {
+	for src := s.src; at < len(src); {
+		if c := src[at]; (c|0x20)-'a' < 26 || c == '_' || isDigit(c) {
 			at++
 			continue
+		} else if c < utf8.RuneSelf {
+			break
 		}
-		r, size := utf8.DecodeRuneInString(s.src[at:])
+		r, size := utf8.DecodeRuneInString(src[at:])
 		if isSpace(r) {
 			break
 		}
@@ -160,9 +164,9 @@ func (s *scanner) quoted(at int, kind Kind, backslashEscapes bool) (Kind, int) {
 }
 
 func (s *scanner) lineEnd(at int) int {
-	for i := at; i < len(s.src); i++ {
+	for src, i := s.src, at; i < len(src); i++ {
 		// In Spark a backslash carries the comment over to the next line.
-		if c := s.src[i]; c == '\r' || c == '\n' && (s.dialect != Spark || s.src[i-1] != '\\') {
+		if c := src[i]; c <= '\r' && (c == '\r' || c == '\n' && (s.dialect != Spark || src[i-1] != '\\')) {
 			return i
 		}
 	}

@@ -91,7 +91,7 @@ func FuzzScan(f *testing.F) {
 		f.Add(seed)
 	}
 	f.Fuzz(func(t *testing.T, src string) {
-		for _, dialect := range []token.Dialect{token.Spark, token.DuckDB} {
+		for _, dialect := range []token.Dialect{token.Spark, token.DuckDB, token.Redshift, token.Snowflake, token.BigQuery} {
 			end := 0
 			for _, tok := range token.Scan(src, dialect) {
 				if tok.Text == "" || tok.Offset < end || src[tok.Offset:tok.End()] != tok.Text {

@@ -1,6 +1,7 @@
 package frame
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"io"
@@ -17,14 +18,19 @@ func ReadFile(path string, limit int64) ([]byte, error) {
 		return nil, FileError(path, err)
 	}
 	defer file.Close()
-	data, err := io.ReadAll(io.LimitReader(file, limit+1))
+	info, err := file.Stat()
+	var data bytes.Buffer
+	if err == nil && info.Size() <= limit { // a pipe has no size
+		data.Grow(int(info.Size()) + bytes.MinRead)
+		_, err = data.ReadFrom(io.LimitReader(file, limit+1))
+	}
 	if err != nil {
 		return nil, FileError(path, err)
 	}
-	if int64(len(data)) > limit {
+	if max(int64(data.Len()), info.Size()) > limit {
 		return nil, &sqlgen.InputError{Path: path, Cause: fmt.Sprintf("the file is over the limit of %d MiB", limit>>20), Remedy: "Split it, or move its data into a file of its own."}
 	}
-	return data, nil
+	return data.Bytes(), nil
 }
 
 // FileError words the system's refusal of a path that the user gave.

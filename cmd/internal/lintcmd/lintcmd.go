@@ -118,7 +118,7 @@ func (r *run) lint(args []string) (err error) {
 }
 
 func (r *run) checkAll(paths []string) []result {
-	defer debug.SetGCPercent(debug.SetGCPercent(200)) // most of what a file needs dies with it
+	defer debug.SetGCPercent(debug.SetGCPercent(400)) // most of what a file needs dies with it
 	results := make([]result, len(paths))
 	var next atomic.Int64
 	var workers sync.WaitGroup

@@ -19,23 +19,31 @@ func isDatabricksSource(text string) bool {
 // readDatabricksSource reads a notebook that is saved as code, with its other languages in MAGIC comments.
 func (d *Document) readDatabricksSource(language string) {
 	d.program.Databricks = true
-	file, start, offset := source.File(d.text), 0, 0
+	file, start, copied, offset := source.File(d.text), 0, 0, 0
 	var cell source.Builder
+	leaveOut := func(from, to int) {
+		if from > copied {
+			cell.Add(file.Slice(copied, from))
+		}
+		copied = to
+	}
 	for line := range strings.Lines(d.text) {
-		comment := strings.TrimLeft(line, "#-/")
-		words := strings.TrimLeft(comment, " \t")
 		end := offset + len(line)
-		switch isComment := len(comment) < len(line); {
-		case isComment && strings.HasPrefix(words, "COMMAND --"):
-			d.Cells = append(d.Cells, Cell{Start: start, Text: cell.Text()})
-			cell, start = source.Builder{}, end
-		case isComment && strings.HasPrefix(words, "MAGIC"):
-			cell.Add(file.Slice(end-len(strings.TrimPrefix(words[len("MAGIC"):], " ")), end))
-		case !isComment || !strings.HasPrefix(words, "DBTITLE") && !strings.HasPrefix(words, "Databricks notebook source"):
-			cell.Add(file.Slice(offset, end))
+		if c := line[0]; c == '#' || c == '-' || c == '/' {
+			switch words := strings.TrimLeft(line, "#-/ \t"); {
+			case strings.HasPrefix(words, "COMMAND --"):
+				leaveOut(offset, end)
+				d.Cells = append(d.Cells, Cell{Start: start, Text: cell.Text()})
+				cell, start = source.Builder{}, end
+			case strings.HasPrefix(words, "MAGIC"):
+				leaveOut(offset, end-len(strings.TrimPrefix(words[len("MAGIC"):], " ")))
+			case strings.HasPrefix(words, "DBTITLE"), strings.HasPrefix(words, "Databricks notebook source"):
+				leaveOut(offset, end)
+			}
 		}
 		offset = end
 	}
+	leaveOut(offset, offset)
 	d.Cells = append(d.Cells, Cell{Start: start, Text: cell.Text()})
 	d.readCells(language)
 }

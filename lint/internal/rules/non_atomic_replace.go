@@ -36,7 +36,8 @@ func (p *pass) checkRefill(removal, refill *effect) {
 		return
 	case len(refill.Rows.Sources) == 0 && !refill.Rows.Open && !slices.ContainsFunc(removal.replaces, isDated):
 		return // a few rows that are written out
-	case !isWholeSlice(removal) && (len(removal.replaces) > 2 || !slices.ContainsFunc(removal.Rows.Reads, func(key string) bool { return facts.Mentions(refill.Rows.Reads, key) })):
+	case len(removal.replaces) == 1 && removal.replaces[0].Column == "id" && removal.replaces[0].Value.Kind == facts.Literal,
+		!isWholeSlice(removal) && (len(removal.replaces) > 2 || !slices.ContainsFunc(removal.Rows.Reads, func(key string) bool { return facts.Mentions(refill.Rows.Reads, key) })):
 		doubt = "This file does not show whether the deleted rows are the ones that are added. "
 	case p.feedsLaterWrite(refill) && len(removal.replaces) == 0:
 		doubt = "That is harmless if the table is only a step of this script. "

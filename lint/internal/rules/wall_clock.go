@@ -37,13 +37,17 @@ func (p *pass) clockRemedies() (pass, audit string) {
 // rebuilds reports whether the write has no past date to get wrong: it makes the whole table as of today.
 func (p *pass) rebuilds(e *effect) bool { return p.Job == nil && e.extent() != facts.Slice }
 
+func (e *effect) buildsWholeTable() bool {
+	return e.Action == facts.ReplaceAll || slices.ContainsFunc(e.removals, func(removal *effect) bool { return len(removal.replaces) == 0 })
+}
+
 func (p *pass) checkChooser(e *effect, clock facts.Taint) {
 	switch remedy, _ := p.clockRemedies(); {
 	case clock.Random:
 	case clock.Fallback && p.Job == nil:
 		p.warn(clock.Offset, "%s may decide which rows are written, and this file does not show whether a backfill gives its own date instead. %s", clock.Text, remedy)
-	case clock.Yearly && p.rebuilds(e):
-		p.warn(clock.Offset, "the year of %s decides which rows are written, so a rerun next year gives other rows. That is right only if %s is meant to be as of today. %s", clock.Text, e.Name, remedy)
+	case p.rebuilds(e) && (clock.Yearly || clock.Compared && e.buildsWholeTable()):
+		p.warn(clock.Offset, "%s is a limit on the rows that are written, so a later rerun gives others. That is right only if %s is meant to be as of today. %s", clock.Text, e.Name, remedy)
 	default:
 		p.error(clock.Offset, "%s decides which rows are written, so a past date is built as if it were today. %s", clock.Text, remedy)
 	}
@@ -62,7 +66,7 @@ func (p *pass) checkValue(e *effect, column facts.Column, clock facts.Taint) {
 	case clock.Compared && clock.Yearly && p.rebuilds(e):
 		p.warn(clock.Offset, "the year of %s is a limit on %s, so a rerun next year gives other values. That is right only if %s is meant to be as of today. %s", clock.Text, name, e.Name, remedy)
 	case isStamp && !isBusinessEvent(column.Name) && isParticiple(column.Name):
-	case isStamp && !isBusinessEvent(column.Name) && facts.GrainOf(column.Name) <= facts.Instant, len(e.Rows.Sources) == 0 && !e.Rows.Open && column.Name == "":
+	case isStamp && !isBusinessEvent(column.Name) && facts.GrainOf(column.Name) <= facts.Instant, len(e.Rows.Sources) == 0 && (isStamp || column.Name == ""):
 		p.warn(clock.Offset, "%s goes into %s, and this file does not show whether that dates the row or its load. %s", clock.Text, name, auditRemedy)
 	default:
 		p.error(clock.Offset, "%s goes into %s, so a past date gets today's values. %s %s", clock.Text, name, remedy, auditRemedy)

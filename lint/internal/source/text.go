@@ -3,8 +3,10 @@
 package source
 
 import (
+	"encoding/binary"
 	"sort"
 	"strings"
+	"unsafe"
 )
 
 // Text is a string whose bytes each have an origin: an offset into the decoded file.
@@ -119,10 +121,18 @@ func Align(file string, start int, value string) Text {
 // Lower changes only ASCII letters, so that offsets stay as they are.
 func Lower(s string) string {
 	lower := []byte(s)
-	for i, c := range lower {
+	rest := lower
+	for ; len(rest) >= 8; rest = rest[8:] {
+		// Eight bytes at a time: a byte's top bit ends up set if it lies from A to Z.
+		const ones, tops = 0x0101010101010101, 0x8080808080808080
+		word := binary.LittleEndian.Uint64(rest)
+		isUpper := (word&^tops + (0x80-'A')*ones) &^ (word&^tops + (0x80-'Z'-1)*ones) &^ word & tops
+		binary.LittleEndian.PutUint64(rest, word|isUpper>>2)
+	}
+	for i, c := range rest {
 		if c-'A' < 26 {
-			lower[i] = c | 0x20
+			rest[i] = c | 0x20
 		}
 	}
-	return string(lower)
+	return unsafe.String(unsafe.SliceData(lower), len(lower)) // nothing else holds these bytes
 }

@@ -18,10 +18,16 @@ func (s *script) filter(rows facts.Rows, p span, columns tainted) facts.Rows {
 		return rows
 	}
 	found, conditions := s.taints(p, columns), s.conditions(nil, p, &rows)
+	limits := 0
 	for _, c := range conditions {
-		if c.Value.Kind == facts.Watermark { // reading a table's latest date does not look for its rows
+		if c.Value.Kind == facts.Clock && c.IsUpper() {
+			limits++
+		} else if c.Value.Kind == facts.Watermark { // reading a table's latest date does not look for its rows
 			found.reads = slices.DeleteFunc(slices.Clone(found.reads), func(key string) bool { return key == c.Value.Base })
 		}
+	}
+	if limits > 0 && limits >= len(found.taints) { // the clock only keeps out the future
+		found.taints = facts.Mark(found.taints, func(t *facts.Taint) { t.Compared = true })
 	}
 	return rows.Filter(conditions, found.taints).Consult(found.reads)
 }

@@ -22,7 +22,7 @@ func (s *script) constant(p span, rows *facts.Rows) facts.Value {
 	kind := facts.Computed
 	var base strings.Builder
 	for i := p.from; i < p.to; i++ {
-		if s.clockBase(i) != "" {
+		if s.kind(i) != token.Symbol && s.clockBase(i) != "" {
 			kind = facts.Clock
 		} else if s.differsByRow(i) {
 			return facts.Value{}
@@ -165,13 +165,15 @@ func (s *script) call(i int, rows *facts.Rows) facts.Value {
 	return facts.Value{}
 }
 
+var plainAmount = strings.NewReplacer("'", " ", `"`, " ", "::", " ", "interval", " ", "- ", "-")
+
 // shifted adds an amount such as 1, -7, INTERVAL 1 DAY or INTERVAL '2 hours'.
 func (s *script) shifted(base, amount span, unit facts.Grain, subtract bool, rows *facts.Rows) facts.Value {
 	value := s.simpleConstant(base, rows)
 	if value.Kind == 0 || value.Kind == facts.Literal || amount.len() > 6 {
 		return facts.Value{}
 	}
-	text := strings.NewReplacer("'", " ", `"`, " ", "::", " ", "interval", " ", "- ", "-").Replace(strings.ToLower(s.source(s.bare(amount))))
+	text := plainAmount.Replace(strings.ToLower(s.source(s.bare(amount))))
 	fields := strings.Fields(text)
 	if len(fields) == 2 {
 		unit = facts.ParseGrain(fields[1])

@@ -106,7 +106,7 @@ func (s *script) opensQuery(i int) bool {
 // find gives the first of these words outside brackets, or the span's end.
 func (s *script) find(p span, words ...string) int {
 	for i := p.from; i < p.to; i = s.skip(i) {
-		if s.is(i, words...) && s.word(i-1) != "." {
+		if word := s.word(i); word != "" && slices.Contains(words, word) && s.word(i-1) != "." {
 			return i
 		}
 	}

@@ -40,6 +40,9 @@ func (s *script) guessEngine() facts.Engine {
 		best, weight = facts.EngineNamedIn(line), hinted
 	}
 	for i := 0; i < len(s.lexemes) && weight < sure; i++ {
+		if l := s.lexemes[i]; l.end-l.start < 3 && s.word(i) != `\` {
+			continue
+		}
 		// Redshift has most of the signs of Postgres.
 		if engine, strength := s.sign(i); strength > weight && (best != facts.Redshift || engine != facts.Postgres) {
 			best, weight = engine, strength

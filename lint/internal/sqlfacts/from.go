@@ -129,14 +129,20 @@ func (s *script) project(in input, p span) facts.Rows {
 		p.from += 2
 	}
 	columns := taintedColumns(in.Rows)
-	in.single = s.find(p, ",") >= p.to
+	count := 0
+	for range s.items(p) {
+		count++
+	}
+	in.single, out.Columns = count == 1, make([]facts.Column, 0, count)
 	for item := range s.items(p) {
 		if star := s.lastPart(item.from); s.word(star) == "*" {
 			s.star(in, &out, star, item)
 			continue
 		}
-		column, reads := s.column(in, item, columns)
-		out = out.Consult(reads)
+		column, reads := s.column(&in, item, columns)
+		if len(reads) > 0 {
+			out = out.Consult(reads)
+		}
 		if out.Columns = append(out.Columns, column); !in.Open || s.file.Job != nil {
 			columns = columns.with(column) // a later item may use its name
 		}
@@ -163,7 +169,7 @@ func (s *script) star(in input, out *facts.Rows, star int, item span) {
 			}
 		case s.word(at) == "replace":
 			for replacement := range s.items(s.inside(at + 1)) {
-				column, _ := s.column(in, replacement, taintedColumns(in.Rows))
+				column, _ := s.column(&in, replacement, taintedColumns(in.Rows))
 				out.Columns, dropped[column.Name] = append(out.Columns, column), true
 			}
 		}
@@ -177,7 +183,7 @@ func (s *script) star(in input, out *facts.Rows, star int, item span) {
 }
 
 // column reads one item of a SELECT list.
-func (s *script) column(in input, item span, columns tainted) (facts.Column, []string) {
+func (s *script) column(in *input, item span, columns tainted) (facts.Column, []string) {
 	name, value := s.alias(item)
 	found := s.taints(value, columns)
 	column := facts.Column{Name: name, Taints: found.taints}

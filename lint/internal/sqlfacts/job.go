@@ -13,6 +13,9 @@ import (
 // FindJob records that a file is a lakefill job, if it is one query with a header or a slice marker, or if
 // the caller knows so. It gives the offset of the query.
 func FindJob(file *facts.File, text string, dialect token.Dialect, known bool) (start int) {
+	if !known && !mayBeJob(text) {
+		return 0
+	}
 	outline, err := sqlgen.ParseOutline("", text)
 	if bad, ok := errors.AsType[*sqlgen.InputError](err); ok {
 		offset := 0
@@ -56,6 +59,16 @@ func FindJob(file *facts.File, text string, dialect token.Dialect, known bool) (
 		file.Job = &job
 	}
 	return outline.QueryStart
+}
+
+// mayBeJob looks for the first letters of a header or a marker, which most files lack.
+func mayBeJob(text string) bool {
+	for rest, found := text, true; found; {
+		if _, rest, found = strings.Cut(rest, ":"); rest != "" && strings.IndexByte("sedSED", rest[0]) >= 0 {
+			return true
+		}
+	}
+	return strings.Contains(text, "{{") || strings.Contains(text, "kefill") || strings.Contains(text, "keFill") || strings.Contains(text, "KEFILL")
 }
 
 // RunJob reads a job's query. Every clock in it counts, even one whose way to the result cannot be followed.

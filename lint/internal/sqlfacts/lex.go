@@ -100,19 +100,15 @@ func (s *script) scan(dialect token.Dialect, from int) (closed bool) {
 			t.Kind, t.Text = token.Symbol, "" // the end of a notebook cell ends its last statement
 		}
 		s.lexemes = append(s.lexemes, lexeme{start: int32(t.Offset), end: int32(t.End()), kind: t.Kind})
-		if t.Kind != token.String && t.Kind != token.Word && t.Text != "}" && t.Kind != token.Number {
-			continue
+		if t.Offset > 0 && t.Text != "" && (t.Text[0] == '}' || t.Kind != token.Symbol && s.lower[t.Offset-1] > ' ') {
+			s.joinPlaceholder(t.Offset)
 		}
-		s.joinPlaceholder(t.Offset)
 	}
 	return len(s.lexemes) == 0 || s.lexemes[len(s.lexemes)-1].kind != token.Unterminated
 }
 
 // joinPlaceholder makes one marker of @day, $day, :'day', {day} and %(day)s, when the last lexeme ends one.
 func (s *script) joinPlaceholder(offset int) {
-	if offset == 0 {
-		return
-	}
 	last, length := len(s.lexemes)-1, 0
 	switch before, first := s.lower[offset-1], s.lower[offset]; {
 	case first == '}':

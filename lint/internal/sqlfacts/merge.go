@@ -82,7 +82,7 @@ func (s *script) assignments(p span, in input) (columns []facts.Column) {
 	known := taintedColumns(in.Rows)
 	for item := range s.items(p) {
 		sign := s.find(item, "=")
-		column, _ := s.column(in, span{sign + 1, item.to}, known)
+		column, _ := s.column(&in, span{sign + 1, item.to}, known)
 		column.Name = strings.ToLower(s.unquoted(sign - 1))
 		columns = append(columns, column)
 	}

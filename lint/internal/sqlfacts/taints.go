@@ -159,7 +159,7 @@ func (s *script) clockBase(i int) string {
 
 // relativeDay spots DATE 'yesterday', 'today'::date, and order_date = 'today', which is cast unasked.
 func (s *script) relativeDay(i int) string {
-	if l := s.lexemes[i]; l.end-l.start > 24 {
+	if l := s.lexemes[i]; l.end-l.start > 24 || l.end-l.start < 5 || strings.IndexByte("nty ", s.lower[l.start+1]) < 0 {
 		return ""
 	}
 	base := facts.Today
