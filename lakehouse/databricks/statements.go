@@ -60,7 +60,7 @@ func (s step) statements() []string {
 // guarded gives the rows, and a second branch that fails the write if anything is wrong with them.
 func (s step) guarded(names, rows string) string {
 	inSlice := s.slicer.Predicate(s.slices)
-	if s.Job.Grain == sqlgen.Hour && s.fitted == nil && s.slicer.Key.Values(s.slices[0]) == nil {
+	if s.Job.Grain == sqlgen.Hour && s.description.Unread && s.slicer.Key.Values(s.slices[0]) == nil {
 		// A date passes for its midnight hour, and writing it would replace the whole day.
 		inSlice += fmt.Sprintf(" AND typeof(%s) <> 'date'", token.Spark.QuoteName(s.Job.Partition[0]))
 	}
