@@ -41,6 +41,9 @@ func Generate(job *sqlgen.Job, options GenerateOptions) (*sqlgen.Script, []lint.
 			Message: "REPLACE WHERE matches columns by position, so two swapped columns of one type would go unnoticed. List the table's columns in order under columns: in " + job.Path + ".",
 		})
 	}
+	if job.RowChecks.Any() {
+		hazards = append(hazards, engine.Hazard{Name: "unchecked", Message: "generated statements do not run the checks not_null, unique, totals and sql of " + job.Path + ". lakefill run does."})
+	}
 	if reasons := refusalsOf(allowed.judge(hazards, slices)); len(reasons) > 0 {
 		return nil, warnings, &RefusalError{Reasons: reasons}
 	}

@@ -6,6 +6,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/dustin/go-humanize/english"
+
 	"github.com/lakefill/lakefill/lakehouse/internal/engine"
 	"github.com/lakefill/lakefill/lint"
 	"github.com/lakefill/lakefill/sqlgen"
@@ -23,6 +25,7 @@ type Hazard struct {
 func HazardNames() []string {
 	return append([]string{
 		"empty-slice", "shrink", "positional", "unstaged", "no-undo", "non-atomic", "retention", "open-slice", "changed-since",
+		"unchecked", "unpaced",
 	}, lint.Rules()...)
 }
 
@@ -72,4 +75,46 @@ func timeHazards(job *sqlgen.Job, all []sqlgen.Slice, now time.Time) []engine.Ha
 	add("open-slice", "rows are still due, so the result would be incomplete and may race the scheduled pipeline.",
 		func(s sqlgen.Slice) bool { return s.End.Add(job.Late).After(now) })
 	return hazards
+}
+
+// pacingHazards is for an engine that takes the whole run at once.
+func (b *Backfill) pacingHazards() []engine.Hazard {
+	if o := b.options; !Submits(b.conn) || o.OnlyDuring == "" && o.Rate == 0 && o.Retries == 0 {
+		return nil
+	}
+	return []engine.Hazard{{Name: "unpaced", Message: "this connection takes the whole run at once, so --only-during delays only its start, and --rate and --retries have no effect."}}
+}
+
+// judgeUndo says in the plan for how long the run can be undone. That it cannot be stops only a run that set Keep.
+func (b *Backfill) judgeUndo(allowed allowances, pending []sqlgen.Slice) []Hazard {
+	undo, keep := b.target.Describe().Undo, b.options.Keep
+	switch {
+	case undo.Impossible != "":
+	case undo.Limit > 0:
+		if b.plan.Undo = fmt.Sprintf("possible for %s, by %s", spell(undo.Limit), undo.How); keep <= undo.Limit {
+			return nil
+		}
+		undo.Impossible = fmt.Sprintf("--keep asks for %s, and the table keeps old data for %s, by %s.", spell(keep), spell(undo.Limit), undo.How)
+	case b.work.Keep == 0:
+		b.plan.Undo = "possible only until the table's old snapshots are expired"
+		return nil
+	default:
+		b.plan.Undo = fmt.Sprintf("possible for %s, by %s", spell(b.work.Keep), undo.How)
+		return nil
+	}
+	judged := allowed.judge([]engine.Hazard{{Name: "no-undo", Message: undo.Impossible}}, pending)
+	judged[0].Allowed = judged[0].Allowed || keep <= 0
+	return judged
+}
+
+func spell(d time.Duration) string {
+	for _, unit := range []struct {
+		name   string
+		length time.Duration
+	}{{"day", 24 * time.Hour}, {"hour", time.Hour}, {"minute", time.Minute}} {
+		if d%unit.length == 0 {
+			return english.Plural(int(d/unit.length), unit.name, "")
+		}
+	}
+	return d.Round(time.Second).String()
 }

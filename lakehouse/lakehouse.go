@@ -11,7 +11,7 @@ import (
 	"github.com/lakefill/lakefill/sqlgen/token"
 )
 
-// DefaultStateDir is where journals are kept unless [Options] says otherwise.
+// DefaultStateDir is where journals and leases are kept unless [Options] says otherwise.
 const DefaultStateDir = ".lakefill"
 
 type (
@@ -30,7 +30,7 @@ const (
 	Pending = engine.Pending // not written
 	Staged  = engine.Staged  // computed and checked; seen only while a run goes on
 	Done    = engine.Done
-	Skipped = engine.Skipped // done before a resume
+	Skipped = engine.Skipped // done before a resume, or in no need of writing
 	Refused = engine.Refused // stopped by a guard
 	Failed  = engine.Failed
 )

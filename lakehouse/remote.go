@@ -5,7 +5,6 @@ import (
 	"fmt"
 
 	"github.com/lakefill/lakefill/lakehouse/internal/engine"
-	"github.com/lakefill/lakefill/lakehouse/internal/journal"
 	"github.com/lakefill/lakefill/lakehouse/internal/remote"
 	"github.com/lakefill/lakefill/sqlgen"
 )
@@ -68,19 +67,15 @@ func watch(ctx context.Context, conn *Connection, id string, action remote.Actio
 	return new(runOf(*found)), nil
 }
 
-// submit hands the work to an engine that runs it by itself, and reports whether it is then to be executed or followed.
-func (b *Backfill) submit(ctx context.Context, attempt journal.Attempt, run *Run) (goOn bool, err error) {
-	target, isRemote := b.target.(remote.Target)
-	if !isRemote || len(b.work.Batches) == 0 {
-		return !isRemote, nil
+// submit hands the work to an engine that runs it by itself.
+func (e *execution) submit(ctx context.Context, target remote.Target, work engine.Work) (err error) {
+	if err := work.Pace.Start(ctx, 0); err != nil {
+		return err
 	}
-	notice := b.options.Notice
-	if notice == nil {
-		notice = func(string) {}
+	if e.run.URL, err = target.Submit(ctx, e.attempt(e.run.Slices), work, e.options.Notice); err != nil {
+		return err
 	}
-	if run.URL, err = target.Submit(ctx, attempt, b.work, notice); err != nil {
-		return false, err
-	}
-	notice(fmt.Sprintf("Run %s: %s", run.ID, run.URL))
-	return !b.options.NoWait || ctx.Err() != nil, nil
+	e.options.Notice(fmt.Sprintf("Run %s: %s", e.run.ID, e.run.URL))
+	e.left = e.options.NoWait && ctx.Err() == nil
+	return nil
 }

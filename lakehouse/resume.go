@@ -15,21 +15,17 @@ var runIDShape = regexp.MustCompile(`^[\w-]{1,64}$`)
 
 // resume marks the slices that an unfinished run on this range has done. It returns the reasons why
 // the backfill must not start.
-func (b *Backfill) resume(ctx context.Context, driver engine.Driver) (refusals []string, err error) {
-	runs, err := journal.List(b.options.StateDir)
-	if err != nil {
-		return nil, err
-	}
-	runs = slices.DeleteFunc(runs, func(r journal.Run) bool {
-		return r.Location != b.plan.Location || !slices.Equal(r.Table, b.job.Table) || !sameRange(r.RunRef, b.work.Run)
-	})
-	if live := slices.IndexFunc(runs, func(r journal.Run) bool { return r.Live }); live >= 0 {
+func (b *Backfill) resume(ctx context.Context) (refusals []string, err error) {
+	runs := slices.DeleteFunc(slices.Clone(b.journals), func(r journal.Run) bool { return !sameRange(r.RunRef, b.work.Run) })
+	// One that has a lease is refused by that, which names its holder.
+	if live := slices.IndexFunc(runs, func(r journal.Run) bool { return r.Live && !r.Leased }); live >= 0 {
 		return []string{stillRunning(runs[live].ID)}, nil
 	}
-	if b.options.Restart || !b.plan.TableExists {
+	// A stalled process keeps its journal locked, so its range is redone as a new run.
+	if b.options.Restart || !b.plan.TableExists || len(runs) > 0 && (runs[len(runs)-1].Stalled || runs[len(runs)-1].Live) {
 		return nil, nil
 	}
-	history, err := driver.History(ctx, b.job.Table)
+	history, err := engine.DriverOf(b.conn).History(ctx, b.job.Table)
 	if err != nil {
 		return nil, err
 	}
@@ -58,6 +54,11 @@ func (b *Backfill) resume(ctx context.Context, driver engine.Driver) (refusals [
 			previous.ID, previous.Fingerprint, b.plan.Fingerprint)}, nil
 	}
 	b.plan.Resumes = previous.ID
+	for _, stamp := range history.Stamps {
+		if stamp.ID == previous.ID {
+			b.work.Origin.Earlier = stamp.Earlier + 1
+		}
+	}
 	markWritten(b.plan.Slices, written, Skipped)
 	return nil, nil
 }
@@ -72,11 +73,11 @@ func unfinishedInJournals(runs []journal.Run) (engine.RunRef, map[string]SliceSt
 	for _, run := range slices.Backward(runs) {
 		written := map[string]SliceState{}
 		for _, s := range run.Slices {
-			if s.Status == Done || s.Status == Skipped {
+			if (s.Status == Done || s.Status == Skipped) && !s.WrittenAt.IsZero() {
 				written[s.Start] = SliceState(s)
 			}
 		}
-		if len(written) == len(run.Slices) {
+		if replayed := runOf(run); replayed.isComplete() || run.Undoes != "" {
 			break
 		}
 		if len(written) > 0 {
@@ -93,7 +94,7 @@ func unfinishedInTable(history engine.History, current engine.RunRef) (engine.Ru
 		if !sameRange(stamp.RunRef, current) {
 			continue
 		}
-		if stamp.Remaining > 0 {
+		if stamp.Remaining > 0 && stamp.Undoes == "" {
 			return stamp.RunRef, writtenBy(history, stamp.ID)
 		}
 		break

@@ -8,98 +8,173 @@ import (
 	"fmt"
 	"path/filepath"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/lakefill/lakefill/lakehouse/internal/engine"
 	"github.com/lakefill/lakefill/lakehouse/internal/journal"
 	"github.com/lakefill/lakefill/lakehouse/internal/remote"
+	"github.com/lakefill/lakefill/sqlgen"
 )
+
+// execution is a backfill while it runs.
+type execution struct {
+	*Backfill
+	run       Run
+	positions map[string]int // of the run's slices, by their start
+	log       *journal.Writer
+	onSlice   func(SliceState)
+	stop      context.CancelCauseFunc
+
+	journalErr error
+	paused     bool // after its canary
+	left       bool // to go on by itself
+}
 
 // Run does the backfill, once. It calls onSlice, which may be nil, as each slice's status changes.
 //
 // A slice that fails or is refused is no error: look at the Run's Status. If the context is
 // cancelled, both the Run and the context's error are returned, and preparing the same backfill
-// again resumes it. With NoWait, the Run's Status is RunRunning. A plan with refusals gives a [*RefusalError].
+// again resumes it. With NoWait, the Run's Status is RunRunning. A plan with refusals, or a range
+// that another run holds, gives a [*RefusalError].
 func (b *Backfill) Run(ctx context.Context, onSlice func(SliceState)) (*Run, error) {
-	if len(b.plan.Refusals) > 0 {
-		return nil, &RefusalError{Reasons: b.plan.Refusals}
-	}
 	if b.ran {
 		return nil, errors.New("this backfill has run: prepare it again")
 	}
-	b.ran = true
 	started := time.Now().UTC()
 	b.work.Run.ID = cmp.Or(b.plan.Resumes, started.Format("20060102-150405-")+strings.ToLower(rand.Text()[:6]))
-
-	attempt := b.attempt()
-	log, err := journal.Begin(ctx, b.options.StateDir, attempt)
-	if errors.Is(err, journal.ErrLive) {
-		return nil, &RefusalError{Reasons: []string{stillRunning(attempt.ID)}}
-	} else if err != nil {
+	log, release, err := b.begin(ctx)
+	if err != nil {
+		b.work.Run.ID = b.plan.Resumes
+		b.emit(EventFailure, "It did not start: %v", err)
 		return nil, err
 	}
-	run := runOf(journal.Run{Attempt: attempt, Started: started})
+	defer release()
 
-	goOn, err := b.submit(ctx, attempt, &run)
-	var journalErr error
-	if goOn {
-		err, journalErr = b.execute(ctx, &run, log, onSlice)
+	e := &execution{Backfill: b, log: log, onSlice: onSlice, positions: map[string]int{}, run: runOf(journal.Run{Attempt: b.attempt(b.plan.Slices), Started: started})}
+	for i, s := range e.run.Slices {
+		e.positions[s.Start] = i
 	}
-	switch {
-	case run.isComplete():
-		run.Status = RunDone
-	case !goOn && err == nil, errors.Is(err, remote.ErrOutOfSight):
-		run.Status = RunRunning
+	b.emitStart()
+	switch err = e.watched(ctx); {
+	case e.run.isComplete():
+		e.run.Status = RunDone
+	case e.left && err == nil, errors.Is(err, remote.ErrOutOfSight):
+		e.run.Status = RunRunning
 	case ctx.Err() != nil:
-		run.Status, err = RunInterrupted, ctx.Err()
+		e.run.Status, err = RunInterrupted, ctx.Err()
+	case e.paused && err == nil:
+		e.run.Status = RunPaused
 	default:
-		run.Status = RunFailed
+		e.run.Status = RunFailed
 	}
-	if journalErr = errors.Join(journalErr, log.End(string(run.Status))); journalErr != nil {
+	if journalErr := errors.Join(e.journalErr, log.End(string(e.run.Status))); journalErr != nil {
 		err = errors.Join(err, fmt.Errorf("writing the journal: %w", journalErr))
 	}
-	return &run, err
+	b.emitEnd(e.run, err)
+	return &e.run, err
 }
 
-// execute stops a run that cannot keep its journal, since that could not be resumed on every engine.
-func (b *Backfill) execute(ctx context.Context, run *Run, log *journal.Writer, onSlice func(SliceState)) (err, journalErr error) {
-	running, stop := context.WithCancel(ctx)
-	defer stop()
-	positions := map[string]int{}
-	for i, s := range run.Slices {
-		positions[s.Start] = i
+// begin takes the lease, and then opens the journal.
+func (b *Backfill) begin(ctx context.Context) (log *journal.Writer, release func(), err error) {
+	if len(b.plan.Refusals) > 0 {
+		return nil, nil, &RefusalError{Reasons: b.plan.Refusals}
 	}
-	err = b.target.Execute(running, b.work, func(outcomes []engine.Outcome) {
-		var settled []journal.Slice
-		states := make([]SliceState, len(outcomes))
-		for i, outcome := range outcomes {
-			start, _ := outcome.Task.Slice.Bounds()
-			states[i] = run.Slices[positions[start]].after(outcome)
-			if outcome.Status != Staged {
-				run.Slices[positions[start]] = states[i]
-				settled = append(settled, journal.Slice(states[i]))
-			}
-		}
-		if len(settled) > 0 && journalErr == nil {
-			if journalErr = log.Record(settled); journalErr != nil {
-				stop()
-			}
-		}
-		for _, state := range states {
-			if onSlice != nil {
-				onSlice(state)
-			}
-		}
-	})
-	return err, journalErr
+	b.ran = true
+	if release, err = b.takeLease(ctx); err != nil {
+		return nil, nil, err
+	}
+	if log, err = journal.Begin(ctx, b.store, b.attempt(b.plan.Slices)); err != nil {
+		release()
+	}
+	if errors.Is(err, journal.ErrLive) {
+		err = &RefusalError{Reasons: []string{stillRunning(b.work.Run.ID)}}
+	}
+	return log, release, err
 }
 
-func (b *Backfill) attempt() journal.Attempt {
-	attempt := journal.Attempt{RunRef: b.work.Run, Connection: b.plan.Connection, Location: b.plan.Location, Table: b.job.Table, Job: b.job.Path, Handle: b.target.Describe().Handle, Unread: b.plan.Unread}
-	if absolute, err := filepath.Abs(b.job.Path); err == nil {
+// watched does the work, and stops it if the lease is lost.
+func (e *execution) watched(ctx context.Context) (err error) {
+	var watchers sync.WaitGroup
+	ctx, e.stop = context.WithCancelCause(ctx)
+	defer watchers.Wait()
+	defer e.stop(nil)
+	watchers.Go(func() { e.watchSpeed(ctx, e.expectedTime()) })
+	if lease := e.work.Lease; lease != nil {
+		watchers.Go(func() {
+			select {
+			case <-lease.Lost():
+				e.stop(engine.ErrLeaseLost)
+			case <-ctx.Done():
+			}
+		})
+	}
+	switch {
+	case len(e.work.Batches) == 0:
+	case e.options.Canary != nil && e.target.Describe().Live == "":
+		err = e.withCanary(ctx)
+	default:
+		err = e.perform(ctx, e.work)
+	}
+	if cause := context.Cause(ctx); errors.Is(cause, engine.ErrLeaseLost) && !e.run.isComplete() {
+		return cause
+	}
+	return err
+}
+
+func (e *execution) perform(ctx context.Context, work engine.Work) error {
+	if target, isRemote := e.target.(remote.Target); isRemote {
+		if err := e.submit(ctx, target, work); err != nil || e.left {
+			return err
+		}
+	}
+	return e.target.Execute(ctx, work, e.report)
+}
+
+func (e *execution) stateOf(slice sqlgen.Slice) *SliceState {
+	start, _ := slice.Bounds()
+	return &e.run.Slices[e.positions[start]]
+}
+
+// report stops a run that cannot keep its journal, since that could not be resumed on every engine.
+func (e *execution) report(outcomes []engine.Outcome) {
+	var settled []journal.Slice
+	states := make([]SliceState, len(outcomes))
+	for i, outcome := range outcomes {
+		state := e.stateOf(outcome.Task.Slice)
+		if states[i] = state.after(outcome); outcome.Status != Staged {
+			*state, settled = states[i], append(settled, journal.Slice(states[i]))
+		}
+	}
+	if len(settled) > 0 && e.journalErr == nil {
+		if e.journalErr = e.log.Record(settled); e.journalErr != nil {
+			e.stop(nil)
+		}
+	}
+	e.emitEmpty(outcomes)
+	for _, state := range states {
+		if e.onSlice != nil {
+			e.onSlice(state)
+		}
+	}
+}
+
+// attempt opens with the slices that are done by now as skipped.
+func (b *Backfill) attempt(states []SliceState) journal.Attempt {
+	attempt := journal.Attempt{
+		RunRef: b.work.Run, Origin: b.work.Origin, Connection: b.plan.Connection, Location: b.plan.Location, Table: b.job.Table, Job: b.job.Path,
+		Handle: b.target.Describe().Handle, Unread: b.plan.Unread, Command: b.options.Command,
+	}
+	if _, ownLeases := engine.DriverOf(b.conn).(engine.LeaseReader); !ownLeases {
+		attempt.Leased = true
+	}
+	if absolute, err := filepath.Abs(b.job.Path); err == nil && b.job.Path != "" {
 		attempt.Job = absolute
 	}
-	for _, s := range b.plan.Slices {
+	for _, s := range states {
+		if s.Status == Done {
+			s.Status = Skipped
+		}
 		attempt.Slices = append(attempt.Slices, journal.Slice(s))
 	}
 	return attempt

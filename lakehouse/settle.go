@@ -7,25 +7,42 @@ import (
 
 	"github.com/lakefill/lakefill/lakehouse/internal/engine"
 	"github.com/lakefill/lakefill/lakehouse/internal/journal"
-	"github.com/lakefill/lakefill/sqlgen"
+	"github.com/lakefill/lakefill/lakehouse/internal/state"
 )
 
-// settle stops the statements that dead runs left going on this table. One of them could otherwise
-// land after the plan is made, or on top of a newer run's rows.
-func settle(ctx context.Context, conn *Connection, job *sqlgen.Job, stateDir string) error {
-	settler, isRemote := engine.DriverOf(conn).(engine.Settler)
-	if !isRemote {
-		return nil
+// journalsOf lists the runs on a connection, and on one table unless that is nil.
+func journalsOf(ctx context.Context, conn *Connection, store state.Store, table []string) ([]journal.Run, error) {
+	runs, err := journal.List(ctx, store)
+	return slices.DeleteFunc(runs, func(run journal.Run) bool {
+		return run.Location != conn.Location() || table != nil && !slices.Equal(run.Table, table)
+	}), err
+}
+
+// settle gives a table's journals, and stops the statements that dead runs left going on it. One of them
+// could otherwise land after the plan is made, or on top of a newer run's rows.
+func settle(ctx context.Context, conn *Connection, store state.Store, table []string) ([]journal.Run, error) {
+	runs, err := journalsOf(ctx, conn, store, table)
+	for _, left := range unsettled(conn, store, runs) {
+		if err := left.Remove(ctx); err != nil {
+			return nil, err
+		}
 	}
-	runs, err := journal.List(stateDir)
+	return runs, err
+}
+
+func unsettled(conn *Connection, store state.Store, runs []journal.Run) (left []engine.Leftover) {
+	settler, isRemote := engine.DriverOf(conn).(engine.Settler)
 	for _, run := range runs {
-		if run.Handle == "" || run.Live || RunStatus(run.Status) == RunDone || run.Location != conn.Location() || !slices.Equal(run.Table, job.Table) {
+		if !isRemote || run.Handle == "" || run.Live || RunStatus(run.Status) == RunDone {
 			continue
 		}
-		if err := settler.Settle(ctx, run.Handle); err != nil {
-			return fmt.Errorf("stopping what run %s left behind: %w", run.ID, err)
-		}
-		_ = journal.MarkSettled(ctx, stateDir, run.ID) // or it is settled again next time
+		left = append(left, engine.Leftover{Table: runOf(run).Table, What: "any statements and staging tables of run " + run.ID, Remove: func(ctx context.Context) error {
+			if err := settler.Settle(ctx, run.Handle); err != nil {
+				return fmt.Errorf("stopping what run %s left behind: %w", run.ID, err)
+			}
+			_ = journal.MarkSettled(ctx, store, run.ID) // or it is settled again next time
+			return nil
+		}})
 	}
-	return err
+	return left
 }

@@ -43,27 +43,6 @@ var headerKeys = map[string]headerKey{
 	"lookback": {scalar(parseSpan, func(*Job) *time.Duration { return new(time.Duration) }), spanRemedy},
 }
 
-var checkKeys = map[string]headerKey{
-	"min_rows": {
-		scalar(parseCount[int64](0), func(j *Job) *int64 { return &j.Checks.MinRows }),
-		"Give a number of rows, such as 1000.",
-	},
-	"max_shrink": {
-		scalar(parsePercent, func(j *Job) *float64 { return &j.Checks.MaxShrink }),
-		"Give a percentage from 0% to 100%, with its sign.",
-	},
-	"not_null": unsupportedCheck,
-	"unique":   unsupportedCheck,
-	"totals":   unsupportedCheck,
-	"sql":      unsupportedCheck,
-}
-
-// A check that was accepted and not run would be trusted, so it is refused.
-var unsupportedCheck = headerKey{
-	func(*Job, *yaml.Node) error { return errors.New("this version of lakefill cannot run this check") },
-	"Remove it. The checks that run are min_rows and max_shrink.",
-}
-
 var validKeys = map[string]headerKey{
 	"from": {scalar(asText, func(j *Job) *string { return &j.valid[0] }), dateRemedy},
 	"to":   {scalar(asText, func(j *Job) *string { return &j.valid[1] }), dateRemedy},
@@ -132,13 +111,15 @@ func parseCount[T int | int64](least T) func(string) (T, error) {
 	}
 }
 
-func parsePercent(text string) (float64, error) {
-	digits, signed := strings.CutSuffix(text, "%")
-	percent, err := strconv.ParseFloat(strings.TrimSpace(digits), 64)
-	if signed && err == nil && percent >= 0 && percent <= 100 {
-		return percent / 100, nil
+func parsePercent(most float64) func(string) (float64, error) {
+	return func(text string) (float64, error) {
+		digits, signed := strings.CutSuffix(text, "%")
+		percent, err := strconv.ParseFloat(strings.TrimSpace(digits), 64)
+		if signed && err == nil && percent >= 0 && percent <= most {
+			return percent / 100, nil
+		}
+		return 0, fmt.Errorf("%q is not a percentage", text)
 	}
-	return 0, fmt.Errorf("%q is not a percentage", text)
 }
 
 var spanPattern = regexp.MustCompile(`^(\d{1,5}) ?(h|hours?|d|days?|w|weeks?)$`)

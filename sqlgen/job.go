@@ -29,6 +29,7 @@ type Job struct {
 	Connection string
 	Batch      int
 	Checks     Checks
+	RowChecks  RowChecks
 	Late       time.Duration
 	Retention  time.Duration // 0 if the source keeps everything
 
@@ -79,6 +80,9 @@ func ParseJob(path string, data []byte, options JobOptions) (*Job, error) {
 
 // Source is the whole job file as UTF-8 text.
 func (j *Job) Source() string { return j.source }
+
+// PartitionFormat is the header's partition_format, or "".
+func (j *Job) PartitionFormat() string { return j.format }
 
 // TableName is the table's qualified name, for display.
 func (j *Job) TableName() string { return strings.Join(j.Table, ".") }

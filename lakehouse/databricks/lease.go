@@ -1,13 +1,16 @@
 package databricks
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/lakefill/lakefill/lakehouse"
 	"github.com/lakefill/lakefill/lakehouse/databricks/internal/api"
+	"github.com/lakefill/lakefill/lakehouse/internal/engine"
 	"github.com/lakefill/lakefill/sqlgen"
 )
 
@@ -47,10 +50,35 @@ func (t *target) liveAttempt(ctx context.Context) (live *watcher, next string, e
 	return nil, next, err
 }
 
+func (d *driver) Holders(ctx context.Context, table []string) (holders []engine.Holder, err error) {
+	s, err := d.store(ctx)
+	if err != nil {
+		return nil, err
+	}
+	entries, _, err := s.entries(ctx, table)
+	for _, e := range slices.DeleteFunc(entries, func(e entry) bool { return e.hasEnded }) {
+		w, err := d.watcherOf(ctx, s, e.stem)
+		if w != nil {
+			err = w.poll(ctx)
+		}
+		if err != nil {
+			return nil, err
+		} else if w != nil && w.end == nil {
+			holders = append(holders, w.holder())
+		}
+	}
+	return holders, err
+}
+
+func (w *watcher) holder() engine.Holder {
+	held := w.Slices[0].Name + ".." + w.Slices[len(w.Slices)-1].Name
+	return engine.Holder{Run: w.ID, By: cmp.Or(w.By, "an earlier release"), Range: held, From: w.From, Until: w.Until, Since: w.Created}
+}
+
 // meet follows a live run of the very same work, as a retried CI step wants, and refuses beside any other.
 func (t *target) meet(live *watcher) {
 	start, end := sqlgen.Step{Slices: t.description.Slices}.Bounds()
-	if t.Restart || live.Start != start || live.End != end || live.Fingerprint != t.Query.Fingerprint() || len(live.Slices) != len(t.description.Slices) {
+	if t.Restart || live.Start != start || live.End != end || live.Fingerprint != t.Fingerprint || len(live.Slices) != len(t.description.Slices) {
 		t.description.Refusals = append(t.description.Refusals, live.holdsRange())
 		return
 	}
@@ -65,7 +93,7 @@ func (w *watcher) holdsRange() string {
 	if w.started != nil {
 		where = "is going on at " + w.started.URL
 	}
-	return fmt.Sprintf("run %s holds %s..%s of this table, and %s\n  Wait for it, or stop it with lakefill cancel %[1]s.", w.ID, w.Slices[0].Name, w.Slices[len(w.Slices)-1].Name, where)
+	return fmt.Sprintf("run %s holds %s of this table, for %s, and %s\n  Wait for it, or stop it with lakefill cancel %[1]s.", w.ID, w.holder().Range, w.holder().By, where)
 }
 
 // lease stores the attempt as the next of its table. Only one writer can make that file, and it has

@@ -15,7 +15,6 @@ import (
 	"github.com/lakefill/lakefill/lakehouse/databricks/internal/api"
 	"github.com/lakefill/lakefill/lakehouse/internal/engine"
 	"github.com/lakefill/lakefill/lakehouse/internal/remote"
-	"github.com/lakefill/lakefill/lakehouse/internal/sparksql"
 	"github.com/lakefill/lakefill/sqlgen"
 )
 
@@ -31,12 +30,16 @@ const updateKey = "update"
 // canCheckFirst needs UTC, because a statement sent to a warehouse cannot set its time zone.
 func (t *target) canCheckFirst() bool { return t.driver.reader != nil && t.Job.Timezone == time.UTC }
 
-func (t *target) pipelineHazard() engine.Hazard {
+func (t *target) pipelineHazards() []engine.Hazard {
 	message := "the pipeline computes the rows with its own code, and no guard can run inside its update. "
 	if t.canCheckFirst() {
-		return engine.Hazard{Name: "unstaged", Message: message + "The job's query is checked beforehand in its place."}
+		return []engine.Hazard{{Name: "unstaged", Message: message + "The job's query is checked beforehand in its place."}}
 	}
-	return engine.Hazard{Name: "unstaged", Message: message + "Nothing is checked beforehand either, which needs a warehouse_id and a job in UTC, so an empty result would empty the range."}
+	hazards := []engine.Hazard{{Name: "unstaged", Message: message + "Nothing is checked beforehand either, which needs a warehouse_id and a job in UTC, so an empty result would empty the range."}}
+	if t.Checks.Any() {
+		hazards = append(hazards, engine.Hazard{Name: "unchecked", Message: "the job's checks cannot run on this connection."})
+	}
+	return hazards
 }
 
 func (t *target) updateOf(work engine.Work) ([]taskSpec, *update) {
@@ -60,8 +63,8 @@ func (t *target) prepareUpdate(ctx context.Context, work engine.Work, u *update)
 		if !t.canCheckFirst() {
 			break
 		}
-		s := t.stepOf(batch)
-		rows := fmt.Sprintf("(%s) AS lakefill_rows(%s)", sparksql.FittedQuery(t.fitted, t.Query.Bind(s.slices...)), sparksql.QuoteNames(sparksql.Names(t.table.Columns)))
+		s := t.stepOf(work, batch)
+		rows := t.opened.Named("(" + t.opened.RowsQuery(batch) + ")")
 		tallies, stray, err := t.slicer.TallyResult(ctx, rows, s.slices)
 		if err != nil {
 			return fmt.Errorf("checking %s: %w", s.name, err)
@@ -69,7 +72,13 @@ func (t *target) prepareUpdate(ctx context.Context, work engine.Work, u *update)
 			refusals = append(refusals, fmt.Sprintf("%s: %v", s.name, engine.StrayRow(stray)))
 		}
 		for i, task := range batch {
-			if refusal := task.Refusal(tallies[i].Rows); refusal != "" {
+			refusal := task.Refusal(tallies[i].Rows)
+			if refusal == "" && work.Checks.Any() {
+				if refusal, err = work.Checks.Refusal(ctx, t.opened, s.subject(task, rows)); err != nil {
+					return fmt.Errorf("checking %s: %w", task.Slice, err)
+				}
+			}
+			if refusal != "" {
 				refusals = append(refusals, fmt.Sprintf("%s: %s", task.Slice, refusal))
 			}
 		}

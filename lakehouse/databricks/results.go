@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/lakefill/lakefill/lakehouse/internal/audit"
 	"github.com/lakefill/lakefill/lakehouse/internal/engine"
 	"github.com/lakefill/lakefill/lakehouse/internal/journal"
 	"github.com/lakefill/lakefill/lakehouse/internal/sparksql"
@@ -35,6 +36,14 @@ func (w *watcher) pending(names []string) (states []*journal.Slice) {
 	return states
 }
 
+// due gives the slices that the attempt's tasks have not done. After a canary's, others are pending too.
+func (w *watcher) due() (states []*journal.Slice) {
+	for _, task := range w.Tasks {
+		states = append(states, w.pending(slices.Concat(task.Steps...))...)
+	}
+	return states
+}
+
 func (w *watcher) markDone(ctx context.Context, states []*journal.Slice) {
 	counts := w.table.count(ctx, states)
 	if ctx.Err() != nil {
@@ -50,15 +59,21 @@ func (w *watcher) markDone(ctx context.Context, states []*journal.Slice) {
 	}
 }
 
+// writtenAt dates slices by their task's end, if that is known.
+func writtenAt(endTime int64, states []*journal.Slice) []*journal.Slice {
+	for _, s := range states {
+		if endTime > 0 {
+			s.WrittenAt = time.UnixMilli(endTime).UTC()
+		}
+	}
+	return states
+}
+
 func (w *watcher) settleSuccesses(ctx context.Context, o observation) {
 	var done []*journal.Slice
 	for _, task := range w.Tasks {
 		if state := o.tasks[task.Key]; state.result == succeeded {
-			for _, s := range w.pending(slices.Concat(task.Steps...)) {
-				if done = append(done, s); state.endTime > 0 {
-					s.WrittenAt = time.UnixMilli(state.endTime).UTC()
-				}
-			}
+			done = append(done, writtenAt(state.endTime, w.pending(slices.Concat(task.Steps...)))...)
 		}
 	}
 	w.markDone(ctx, done)
@@ -78,31 +93,33 @@ func (w *watcher) settleFailures(ctx context.Context, o observation) {
 		} else if state.result == failed {
 			message = state.explain(ctx)
 		}
-		if guard := guardFailure.FindStringSubmatch(message); guard == nil || !w.settleGuard(ctx, task, guard[1], engine.Status(guard[2]), guard[3]) {
+		if guard := guardFailure.FindStringSubmatch(message); guard == nil || !w.settleGuard(ctx, task, state.endTime, guard[1], engine.Status(guard[2]), guard[3]) {
 			w.settleByLooking(ctx, task, state.result, sparksql.NewError("", message).Message)
 		}
 	}
-	if first := slices.IndexFunc(w.Slices, func(s journal.Slice) bool { return s.Status == engine.Pending }); !explained && first >= 0 {
-		w.Slices[first].Status, w.Slices[first].Message = engine.Failed, "the task did not run: "+o.failure
+	if due := w.due(); !explained && len(due) > 0 {
+		due[0].Status, due[0].Message = engine.Failed, "the task did not run: "+o.failure
 	}
 }
 
 // settleGuard needs no look at the table: a guard fails its own write, so only the steps before it were written.
-func (w *watcher) settleGuard(ctx context.Context, task taskSpec, name string, status engine.Status, cause string) bool {
+func (w *watcher) settleGuard(ctx context.Context, task taskSpec, endTime int64, name string, status engine.Status, cause string) bool {
 	first, last, _ := strings.Cut(name, "..")
 	at := slices.IndexFunc(task.Steps, func(step []string) bool { return slices.Contains(step, first) })
 	if at < 0 {
 		return false
 	}
-	w.markDone(ctx, w.pending(slices.Concat(task.Steps[:at]...)))
+	w.markDone(ctx, writtenAt(endTime, w.pending(slices.Concat(task.Steps[:at]...))))
 	named := []string{first}
-	if last != "" {
-		named = task.Steps[at]
+	if step := task.Steps[at]; last != "" {
+		named = step[slices.Index(step, first) : max(slices.Index(step, last), slices.Index(step, first))+1]
 	}
 	for _, s := range w.pending(named) {
 		s.Status, s.Message = status, cause
 		if key, isStray := strings.CutPrefix(cause, "a stray row: "); isStray {
 			s.Message = engine.StrayRow(key).Error()
+		} else if audit.IsFailure(cause) {
+			s.Message = audit.Explain(cause)
 		} else if counts := guardCounts.FindStringSubmatch(cause); counts != nil {
 			before, _ := strconv.ParseInt(counts[1], 10, 64)
 			after, _ := strconv.ParseInt(counts[2], 10, 64)

@@ -42,7 +42,7 @@ func (d *driver) History(ctx context.Context, table []string) (engine.History, e
 }
 
 func (e *ended) stamp() engine.Stamp {
-	stamp := engine.Stamp{RunRef: e.RunRef, Time: e.At}
+	stamp := engine.Stamp{RunRef: e.RunRef, Origin: e.Origin, Time: e.At}
 	for _, s := range e.Slices {
 		if s.Status == engine.Done {
 			stamp.Slices = append(stamp.Slices, engine.StampedSlice{Start: s.Start, RowsBefore: s.RowsBefore, RowsAfter: rowsOf(s)})

@@ -3,36 +3,41 @@ package databricks
 import (
 	"crypto/sha256"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 
+	"github.com/lakefill/lakefill/lakehouse/internal/audit"
 	"github.com/lakefill/lakefill/lakehouse/internal/engine"
 	"github.com/lakefill/lakefill/lakehouse/internal/sparksql"
 	"github.com/lakefill/lakefill/sqlgen"
 	"github.com/lakefill/lakefill/sqlgen/token"
 )
 
-// step replaces one batch, with every guard inside its write. It needs no client.
+// step replaces one batch or, in an atomic run, all. Every guard is inside its write, so it needs no client.
 type step struct {
 	*target
-	tasks  []engine.Task
-	slices []sqlgen.Slice
-	name   string
+	checks  audit.Checks
+	batches [][]engine.Task // each is computed by itself
+	tasks   []engine.Task   // oldest first
+	slices  []sqlgen.Slice
+	name    string
 }
 
-func (t *target) stepOf(batch []engine.Task) step {
-	all := engine.SlicesOf(batch)
-	return step{t, batch, all, sqlgen.Step{Slices: all}.String()}
+func (t *target) stepOf(work engine.Work, batches ...[]engine.Task) step {
+	tasks := slices.SortedFunc(slices.Values(slices.Concat(batches...)), func(a, b engine.Task) int { return a.Slice.Start.Compare(b.Slice.Start) })
+	all := engine.SlicesOf(tasks)
+	return step{t, work.Checks, batches, tasks, all, sqlgen.Step{Slices: all}.String()}
 }
 
-// stagingTable is the same for the same work, so that a rerun replaces what a failed task left.
-func (s step) stagingTable() string {
-	if s.NoStaging {
-		return ""
+// stagingTables has one for each batch. They are the same for the same work, so that a rerun replaces what a failed task left.
+func (s step) stagingTables() (names []string) {
+	for _, batch := range s.batches {
+		if !s.NoStaging {
+			hash := sha256.Sum256(fmt.Append(nil, s.Job.Table, s.Fingerprint, sqlgen.Step{Slices: engine.SlicesOf(batch)}.String()))
+			names = append(names, token.Spark.QuoteName(append(slices.Clone(s.driver.staging.SchemaFor(s.Job.Table)), fmt.Sprintf("%s%x", sparksql.StagingPrefix, hash[:8]))...))
+		}
 	}
-	hash := sha256.Sum256(fmt.Append(nil, s.Job.Table, s.Query.Fingerprint(), s.name))
-	return token.Spark.QuoteName(append(slices.Clone(s.driver.staging.SchemaFor(s.Job.Table)), fmt.Sprintf("%s%x", sparksql.StagingPrefix, hash[:8]))...)
+	return names
 }
 
 func (s step) statements() []string {
@@ -42,42 +47,80 @@ func (s step) statements() []string {
 		statements = append(statements, "SET hive.exec.dynamic.partition.mode=nonstrict", "SET spark.sql.sources.partitionOverwriteMode=dynamic")
 		write = fmt.Sprintf("INSERT OVERWRITE TABLE %s PARTITION (%s)", s.table.SQL, sparksql.QuoteNames(s.table.PartitionColumns()))
 	} else if s.driver.compute.takesSettings() {
-		statements = append(statements, fmt.Sprintf("SET spark.databricks.delta.commitInfo.userMetadata=lakefill %s %s", s.Query.Fingerprint(), s.name))
+		statements = append(statements, fmt.Sprintf("SET spark.databricks.delta.commitInfo.userMetadata=lakefill %s %s", s.Fingerprint, s.name))
 	}
-	rows, names := sparksql.Subquery(s.Query.Bind(s.slices...)), ""
-	if s.fitted != nil {
-		rows, names = sparksql.FittedQuery(s.fitted, s.Query.Bind(s.slices...)), "("+sparksql.QuoteNames(sparksql.Names(s.table.Columns))+")"
+	var parts, drops []string
+	staging := s.stagingTables()
+	for i, batch := range s.batches {
+		rows := s.opened.RowsQuery(batch)
+		if staging != nil {
+			drops = append(drops, "DROP TABLE IF EXISTS "+staging[i])
+			statements = append(statements, drops[i], fmt.Sprintf("CREATE TABLE %s USING %s AS\n%s", staging[i], s.driver.staging.Format, rows))
+			rows = "SELECT * FROM " + staging[i]
+		}
+		if len(s.batches) > 1 { // in their union, a row of the wrong batch would pass
+			rows = "SELECT checked.* FROM (" + s.stepOf(engine.Work{}, batch).withoutStrays(s.opened.Named("("+rows+")")) + ")"
+		}
+		parts = append(parts, rows)
 	}
-	staging := s.stagingTable()
-	if staging == "" {
-		return append(statements, write+"\n"+s.guarded(names, rows))
-	}
-	drop := "DROP TABLE IF EXISTS " + staging
-	return append(statements, drop, fmt.Sprintf("CREATE TABLE %s USING %s AS\n%s", staging, s.driver.staging.Format, rows),
-		write+"\n"+s.guarded(names, "SELECT * FROM "+staging), drop)
+	return slices.Concat(statements, []string{write + "\n" + s.guarded(strings.Join(parts, "\nUNION ALL "))}, drops)
 }
 
-// guarded gives the rows, and a second branch that fails the write if anything is wrong with them.
-func (s step) guarded(names, rows string) string {
+func (s step) stray() string {
+	return fmt.Sprintf("concat('%s failed: a stray row: ', %s)", s.name, s.slicer.KeyText())
+}
+
+// withoutStrays gives each row as a struct named checked, and fails on one outside the step.
+func (s step) withoutStrays(relation string) string {
 	inSlice := s.slicer.Predicate(s.slices)
 	if s.Job.Grain == sqlgen.Hour && s.description.Unread && s.slicer.Key.Values(s.slices[0]) == nil {
 		// A date passes for its midnight hour, and writing it would replace the whole day.
 		inSlice += fmt.Sprintf(" AND typeof(%s) <> 'date'", token.Spark.QuoteName(s.Job.Partition[0]))
 	}
-	stray := fmt.Sprintf("concat('%s failed: a stray row: ', %s)", s.name, s.slicer.KeyText())
+	return fmt.Sprintf("SELECT CASE WHEN %s THEN struct(*)\n  ELSE raise_error(concat('lakefill: ', %s)) END AS checked FROM %s", inSlice, s.stray(), relation)
+}
+
+// guarded gives the rows, and a second branch that fails the write if anything is wrong with them.
+func (s step) guarded(rows string) string {
+	names := ""
+	if s.opened.Fitted != nil {
+		names = "(" + sparksql.QuoteNames(sparksql.Names(s.table.Columns)) + ")"
+	}
 	// Both branches look for strays, so that the error is the same whichever Spark runs first.
+	problems := fmt.Sprintf("SELECT coalesce(min(stray), min(%s)) AS problem FROM lakefill_counts", s.problem())
+	if s.checks.Any() {
+		problems = fmt.Sprintf("SELECT coalesce(problem, failure) AS problem FROM (%s)\nCROSS JOIN (SELECT min(failure) AS failure FROM (\n%s\n))", problems, s.failures())
+	}
 	return fmt.Sprintf(`WITH lakefill_rows%s AS (%s),
 lakefill_counts AS (
 %s
 )
 SELECT checked.* FROM (
-SELECT CASE WHEN %s THEN struct(*)
-  ELSE raise_error(concat('lakefill: ', %s)) END AS checked FROM lakefill_rows
+%s
 UNION ALL
 SELECT raise_error(concat('lakefill: ', problem))
-FROM (SELECT coalesce(min(stray), min(%s)) AS problem FROM lakefill_counts)
+FROM (%s)
 WHERE problem IS NOT NULL
-)`, names, rows, s.counts(stray), inSlice, stray, s.problem())
+)`, names, rows, s.counts(s.stray()), s.withoutStrays("lakefill_rows"), problems)
+}
+
+// subject is one slice of a relation, beside the rows that the table has for it.
+func (s step) subject(task engine.Task, relation string) audit.Subject {
+	where := " WHERE " + s.slicer.Predicate([]sqlgen.Slice{task.Slice})
+	subject := audit.Subject{Slice: task.Slice, New: "SELECT * FROM " + relation + where, MayBeEmpty: task.AllowEmpty}
+	if s.checks.ReadOld() {
+		subject.Old = "SELECT * FROM " + s.table.SQL + where
+	}
+	return subject
+}
+
+// failures gives a row for each of the job's checks that a slice fails.
+func (s step) failures() string {
+	queries := make([]string, len(s.tasks))
+	for i, task := range s.tasks {
+		queries[i] = fmt.Sprintf("SELECT concat('%s refused: ', failure) AS failure FROM (%s)", task.Slice, s.checks.Query(s.opened.Speech(), s.subject(task, "lakefill_rows")))
+	}
+	return strings.Join(queries, "\nUNION ALL ")
 }
 
 // counts gives each slice's new and old rows, and a drift that is 0 unless the old ones changed after the plan.
@@ -134,35 +177,4 @@ const (
 // shapeQuery spells a table's columns and their types, and reads no row.
 func shapeQuery(table *sparksql.Table) string {
 	return "SELECT typeof(first(struct(*))) FROM " + table.SQL + " WHERE false"
-}
-
-// These start a parameter, a widget, or a line that means something in a notebook.
-var (
-	markupInString = regexp.MustCompile(`\{\{|\$[{\w]|\n[ \t]*--`)
-	markupInName   = regexp.MustCompile(`\{\{|\$\{|\n[ \t]*--`)
-)
-
-// inert rewrites a statement so that Databricks finds no markup of its own in the user's text. Strings
-// are cut in two, which Spark joins again, and comments are dropped.
-func inert(statement string) (string, error) {
-	var out strings.Builder
-	at := 0
-	for _, t := range token.Scan(statement, token.Spark) {
-		text := t.Text
-		switch {
-		case t.Kind == token.Comment && !strings.HasPrefix(text, "/*+"):
-			text = " "
-		case t.Kind == token.String:
-			quote := text[len(text)-1:]
-			seam := quote + " " + text[:strings.Index(text, quote)+1]
-			for markupInString.MatchString(text) {
-				text = markupInString.ReplaceAllStringFunc(text, func(m string) string { return m[:len(m)-1] + seam + m[len(m)-1:] })
-			}
-		case markupInName.MatchString(text):
-			return "", &sqlgen.InputError{Cause: "Databricks would take part of " + text + " for a parameter or a notebook's markup", Remedy: "Rename it."}
-		}
-		out.WriteString(statement[at:t.Offset] + text)
-		at = t.End()
-	}
-	return out.String(), nil
 }

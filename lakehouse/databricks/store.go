@@ -2,19 +2,18 @@ package databricks
 
 import (
 	"context"
-	"crypto/sha256"
 	"encoding/json"
 	"fmt"
 	"path"
 	"regexp"
 	"strconv"
-	"strings"
 	"time"
 
 	"github.com/databricks/databricks-sdk-go/service/jobs"
 
 	"github.com/lakefill/lakefill/lakehouse/databricks/internal/api"
 	"github.com/lakefill/lakefill/lakehouse/internal/journal"
+	"github.com/lakefill/lakefill/lakehouse/internal/state"
 )
 
 const storeVersion = 1
@@ -81,11 +80,7 @@ var (
 	attemptName = regexp.MustCompile(`^(\d+)(\.json|\.started\.json|\.ended\.json)$`)
 )
 
-func folderOf(table []string) string {
-	name := strings.ToLower(strings.Join(table, "."))
-	plain, hash := oddInPath.ReplaceAllString(name, "_"), sha256.Sum256([]byte(name))
-	return fmt.Sprintf("tables/%.100s-%x", plain, hash[:4])
-}
+func folderOf(table []string) string { return "tables/" + state.NameOf(table) }
 
 // entry is one attempt in a table's folder.
 type entry struct {

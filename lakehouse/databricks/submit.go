@@ -55,12 +55,16 @@ func (t *target) Preview(work engine.Work) (*remote.Submission, error) {
 }
 
 func (t *target) Submit(ctx context.Context, entry journal.Attempt, work engine.Work, notice func(string)) (string, error) {
+	if t.executed {
+		t.watcher, t.attemptID = nil, newAttemptID()
+	}
 	if t.watcher == nil {
 		a, err := t.prepare(ctx, work)
 		if err != nil {
 			return "", err
 		}
 		a.Attempt = entry
+		a.Base = engine.Version(t.priorVersion)
 		if t.watcher, err = t.lease(context.WithoutCancel(ctx), a); err != nil {
 			return "", err
 		}
@@ -138,6 +142,7 @@ func (w *watcher) launch(ctx context.Context) error {
 
 // Execute follows the submitted run to its end.
 func (t *target) Execute(ctx context.Context, work engine.Work, report func([]engine.Outcome)) error {
+	t.executed = true
 	tasks := map[string]engine.Task{}
 	for _, batch := range work.Batches {
 		for _, task := range batch {

@@ -23,22 +23,25 @@ type target struct {
 	driver    *driver
 	attemptID string
 
+	opened       *sparksql.Opened
 	table        *sparksql.Table
 	slicer       *sparksql.Slicer
-	fitted       []string // the table's columns, computed from the query's; nil if they are not known
 	priorVersion string
 	shape        string
 	description  engine.Description
 
-	store   store
-	watcher *watcher // of the attempt that was submitted, or that was found live
+	store    store
+	watcher  *watcher // of the attempt that was submitted, or that was found live
+	executed bool     // the next work is another attempt
 }
+
+func newAttemptID() string { return strings.ToLower(rand.Text()) }
 
 func (d *driver) Open(ctx context.Context, request engine.Request) (engine.Target, error) {
 	if len(request.Slices) > maxSlices {
 		return nil, &sqlgen.InputError{Cause: fmt.Sprintf("the range is %d slices, over the limit of 20,000 on Databricks", len(request.Slices)), Remedy: "Split it over several runs."}
 	}
-	t := &target{Request: request, driver: d, attemptID: strings.ToLower(rand.Text())}
+	t := &target{Request: request, driver: d, attemptID: newAttemptID()}
 	var live *watcher
 	var err error
 	if d.client != nil {
@@ -60,7 +63,8 @@ func (d *driver) Open(ctx context.Context, request engine.Request) (engine.Targe
 	}
 	if d.compute.kind == onPipeline {
 		t.description.Strategy = "an update of its REPLACE WHERE flow, with the predicate overridden"
-		t.description.Hazards = []engine.Hazard{t.pipelineHazard()}
+		t.description.Hazards = t.pipelineHazards()
+		t.description.Undo = engine.Undo{Impossible: "a pipeline owns this table, and only its flow may write to it."}
 	} else if t.description.Strategy += ", on " + d.compute.kind; t.NoStaging {
 		t.description.Hazards = append(t.description.Hazards, engine.Unstaged)
 	}
@@ -69,8 +73,6 @@ func (d *driver) Open(ctx context.Context, request engine.Request) (engine.Targe
 	}
 	return t, nil
 }
-
-func (t *target) inJob(err error) error { return sparksql.InFile(err, t.Job.Path, t.Query.Line()) }
 
 // openUnread goes by the job alone. REPLACE WHERE is safe whatever the table is: where it cannot work, it fails.
 func (t *target) openUnread() error {
@@ -82,14 +84,16 @@ func (t *target) openUnread() error {
 	for _, name := range t.Job.Partition {
 		t.slicer.Columns = append(t.slicer.Columns, sparksql.Field{Name: name})
 	}
+	var fitted []string
 	for _, name := range t.Job.Columns {
-		t.table.Columns, t.fitted = append(t.table.Columns, sparksql.Field{Name: name}), append(t.fitted, token.Spark.QuoteName(name))
+		t.table.Columns, fitted = append(t.table.Columns, sparksql.Field{Name: name}), append(fitted, token.Spark.QuoteName(name))
 	}
-	t.description = engine.Description{
+	t.opened, t.description = sparksql.Unread(t.Request, t.table, t.slicer, fitted), engine.Description{
 		Slices: t.Slices, RowsBefore: make([]int64, len(t.Slices)), Exists: true, Unread: true, Strategy: "REPLACE WHERE",
-		ReadsTarget: t.table.IsNamedIn(t.Query.Bind(t.Slices[0])),
+		ReadsTarget: t.Query != nil && t.table.IsNamedIn(t.Query.Bind(t.Slices[0])),
+		Undo:        engine.Undo{Impossible: "the table's version cannot be read without a warehouse_id, so there is none to go back to."},
 	}
-	if t.fitted == nil {
+	if fitted == nil {
 		t.description.Hazards = []engine.Hazard{{Name: "positional", Message: "REPLACE WHERE matches columns by position, and the table's are not known. List them in order under columns: in " +
 			t.Job.Path + ", or give the connection a warehouse_id to read them with."}}
 	}
@@ -97,35 +101,18 @@ func (t *target) openUnread() error {
 }
 
 func (t *target) open(ctx context.Context) (err error) {
-	reader := t.driver.reader
-	if t.table, err = sparksql.Inspect(ctx, reader, t.Job.Table); err != nil {
+	design := func(returned []sparksql.Field) (*sparksql.Table, error) {
+		if t.driver.compute.kind == onPipeline {
+			return nil, t.Job.KeyError("table", fmt.Sprintf("no table %s on %s", t.Job.TableName(), t.driver.client.Host()), "Check its name. A pipeline creates its own.")
+		}
+		return sparksql.Design(t.Job, returned, "delta")
+	}
+	if t.opened, t.description, err = sparksql.Open(ctx, t.driver.reader, t.Request, t.driver.client.Host(), design); err != nil {
 		return err
 	}
-	t.description = engine.Description{Exists: t.table != nil}
-	if t.table == nil && (!t.Create || t.driver.compute.kind == onPipeline) {
-		return t.Job.KeyError("table", fmt.Sprintf("no table %s on %s", t.Job.TableName(), t.driver.client.Host()), "Check its name, or pass --create to create it from the query. A pipeline creates its own.")
-	}
-	sample := sparksql.Subquery(t.Query.Bind(t.Slices[0]))
-	returned, err := reader.Columns(ctx, sample)
-	if err == nil && t.table == nil {
-		t.table, err = sparksql.Design(t.Job, returned, "delta")
-	}
-	if err == nil {
-		t.fitted, err = sparksql.Fit(returned, t.table.Columns)
-	}
-	if err != nil {
-		return t.inJob(err)
-	}
-	if t.slicer, err = sparksql.NewSlicer(reader, t.Job, t.table.Columns); err != nil {
-		return err
-	}
-	t.description.Slices = t.slicer.Key.Align(t.Slices)
-	t.description.RowsBefore = make([]int64, len(t.description.Slices))
+	t.table, t.slicer = t.opened.Table, t.opened.Slicer
 	if err := t.assess(); err != nil || !t.description.Exists {
 		return err
-	}
-	if t.description.ReadsTarget, err = t.table.IsReadBy(ctx, reader, sample); err != nil {
-		return t.inJob(err)
 	}
 	return t.readState(ctx)
 }
@@ -144,7 +131,7 @@ func (t *target) assess() error {
 	case !t.driver.compute.takesSettings():
 		d.Refuse(fmt.Sprintf("this %s table needs dynamic overwrite mode, and %s refuses that setting", t.table.Provider, t.driver.compute.kind), "Use cluster_id or job_cluster, or convert the table to Delta.")
 	default:
-		if t.table.AssessFiles(keys, d); len(d.Refusals) == 0 && len(partitions) > len(keys) {
+		if t.table.AssessFiles(keys, t.Atomic, d); len(d.Refusals) == 0 && len(partitions) > len(keys) {
 			d.Refuse("this table has partition columns beside the slice's, and a dynamic overwrite would leave their stale values", "Use a spark connection, which clears them.")
 		}
 	}
@@ -155,15 +142,18 @@ func (t *target) assess() error {
 func (t *target) readState(ctx context.Context) error {
 	reader := t.driver.reader
 	if t.table.Provider == "delta" && t.driver.compute.kind != onPipeline {
-		history, err := reader.Rows(ctx, "DESCRIBE HISTORY "+t.table.SQL+" LIMIT 1")
+		history, err := t.table.DeltaHistory(ctx, reader, 1)
 		if err == nil && len(history) > 0 {
-			if _, err = reader.Columns(ctx, "SELECT * FROM "+t.table.AsOf(history[0].Text(0))); err == nil {
-				t.priorVersion = history[0].Text(0)
+			if _, err = reader.Columns(ctx, "SELECT * FROM "+t.table.AsOf(history[0].Version)); err == nil {
+				t.priorVersion = history[0].Version
 			}
 		}
 		// A table with a row filter or a column mask has no time travel, and goes without the guard that needs it.
 		if _, refused := errors.AsType[*sparksql.Error](err); err != nil && !refused {
 			return err
+		}
+		if t.description.Version = engine.Version(t.priorVersion); t.priorVersion == "" {
+			t.description.Undo.Impossible = "this table cannot be read at an earlier version."
 		}
 	}
 	shape, err := reader.Rows(ctx, shapeQuery(t.table))
@@ -179,5 +169,12 @@ func (t *target) readState(ctx context.Context) error {
 }
 
 func (t *target) Describe() engine.Description { return t.description }
+
+func (t *target) Reader() engine.Reader {
+	if t.description.Unread {
+		return nil
+	}
+	return t.opened
+}
 
 func (*target) Close() error { return nil }

@@ -3,6 +3,7 @@ package databricks
 import (
 	"crypto/sha256"
 	"fmt"
+	"math"
 	"path"
 	"slices"
 	"strings"
@@ -36,15 +37,22 @@ var keyOf = strings.NewReplacer("..", "_to_", ":", "", "+", "_")
 // graphOf lays the work out in waves. FolderOf names the files' folder, given a hash of their contents.
 func (t *target) graphOf(work engine.Work, folderOf func(hash string) string) (*graph, error) {
 	g, hash := &graph{}, sha256.New()
-	for batches := range slices.Chunk(work.Batches, max(1, (len(work.Batches)+maxTasks-1)/maxTasks)) {
+	var steps []step
+	for _, batch := range work.Batches {
+		steps = append(steps, t.stepOf(work, batch))
+	}
+	if work.Atomic && len(steps) > 1 {
+		steps = []step{t.stepOf(work, work.Batches...)}
+	}
+	for some := range slices.Chunk(steps, max(1, (len(steps)+maxTasks-1)/maxTasks)) {
 		var spec taskSpec
 		var statements []string
-		for _, batch := range batches {
-			s := t.stepOf(batch)
+		var all []sqlgen.Slice
+		for _, s := range some {
 			for _, statement := range s.statements() {
 				safe, err := inert(statement)
 				if err != nil {
-					return nil, t.inJob(err)
+					return nil, t.opened.InJob(err)
 				}
 				statements = append(statements, safe)
 			}
@@ -52,11 +60,9 @@ func (t *target) graphOf(work engine.Work, folderOf func(hash string) string) (*
 			for i, slice := range s.slices {
 				names[i] = slice.String()
 			}
-			if spec.Steps = append(spec.Steps, names); s.stagingTable() != "" {
-				spec.Staging = append(spec.Staging, s.stagingTable())
-			}
+			spec.Steps, spec.Staging, all = append(spec.Steps, names), append(spec.Staging, s.stagingTables()...), append(all, s.slices...)
 		}
-		spec.Key = "slice_" + keyOf.Replace(sqlgen.Step{Slices: engine.SlicesOf(slices.Concat(batches...))}.String())
+		spec.Key = "slice_" + keyOf.Replace(sqlgen.Step{Slices: all}.String())
 		content := t.driver.compute.file(statements)
 		fmt.Fprintf(hash, "%q", content)
 		g.specs, g.files = append(g.specs, spec), append(g.files, remote.File{Content: content})
@@ -69,6 +75,7 @@ func (t *target) graphOf(work engine.Work, folderOf func(hash string) string) (*
 	for i, spec := range g.specs {
 		g.files[i].Path = path.Join(folder, spec.Key+".sql")
 		task := t.driver.compute.task(spec.Key, g.files[i].Path)
+		task.TimeoutSeconds = int(math.Ceil(work.Pace.Timeout.Seconds() * float64(len(slices.Concat(spec.Steps...)))))
 		// Each waits for the whole wave before it. In separate lanes, a failure would hold back only its own.
 		for _, earlier := range g.specs[max(0, i/width-1)*width : i/width*width] {
 			task.DependsOn = append(task.DependsOn, jobs.TaskDependency{TaskKey: earlier.Key})
@@ -96,7 +103,7 @@ func (g *graph) submit(name, idempotencyToken string) *jobs.SubmitRun {
 	for _, task := range g.tasks {
 		run.Tasks = append(run.Tasks, jobs.SubmitTask{
 			TaskKey: task.TaskKey, DependsOn: task.DependsOn, RunIf: task.RunIf, SqlTask: task.SqlTask, NotebookTask: task.NotebookTask,
-			ExistingClusterId: task.ExistingClusterId, DisableAutoOptimization: task.DisableAutoOptimization,
+			TimeoutSeconds: task.TimeoutSeconds, ExistingClusterId: task.ExistingClusterId, DisableAutoOptimization: task.DisableAutoOptimization,
 		})
 	}
 	return run

@@ -99,9 +99,11 @@ func (w *watcher) poll(ctx context.Context) (err error) {
 		status = lakehouse.RunDone
 	} else if o.wasCancelled {
 		status = lakehouse.RunInterrupted
+	} else if len(w.due()) == 0 && !slices.ContainsFunc(w.Slices, func(s journal.Slice) bool { return s.Message != "" }) {
+		status = lakehouse.RunPaused
 	}
 	w.dropStaging(ctx, o)
-	if err = w.close(ctx, status); err == nil && status == lakehouse.RunDone {
+	if err = w.close(ctx, status); err == nil && (status == lakehouse.RunDone || status == lakehouse.RunPaused) {
 		_ = w.backend.tidy(ctx, w.started) // what is left is only litter
 	}
 	return err

@@ -2,6 +2,7 @@ package iceberg
 
 import (
 	"fmt"
+	"regexp"
 	"strings"
 
 	ice "github.com/apache/iceberg-go"
@@ -21,9 +22,12 @@ type layout struct {
 	dataDir    string // an Iceberg location
 }
 
+func dataDirOf(tbl *table.Table) string {
+	return strings.TrimSuffix(tbl.Properties().Get(table.WriteDataPathKey, strings.TrimSuffix(tbl.Location(), "/")+"/data"), "/")
+}
+
 func layoutOf(job *sqlgen.Job, tbl *table.Table) (layout, error) {
-	l := layout{schema: tbl.Schema(), spec: tbl.Spec(), properties: tbl.Properties()}
-	l.dataDir = strings.TrimSuffix(l.properties.Get(table.WriteDataPathKey, strings.TrimSuffix(tbl.Location(), "/")+"/data"), "/")
+	l := layout{schema: tbl.Schema(), spec: tbl.Spec(), properties: tbl.Properties(), dataDir: dataDirOf(tbl)}
 	switch version := tbl.Metadata().Version(); {
 	case version > 2:
 		return l, job.KeyError("table", fmt.Sprintf("%s has format version %d, and lakefill writes versions 1 and 2", job.TableName(), version), "Backfill this table through Spark.")
@@ -32,6 +36,9 @@ func layoutOf(job *sqlgen.Job, tbl *table.Table) (layout, error) {
 	}
 	return l, nil
 }
+
+// A partition field is named in a manifest, and so by Avro's rules.
+var notAvro = regexp.MustCompile(`^\d|\W`)
 
 // newLayout designs a table for the query, partitioned by the slice.
 func newLayout(job *sqlgen.Job, returned []duck.Column, location string) (layout, error) {
@@ -45,14 +52,18 @@ func newLayout(job *sqlgen.Job, returned []duck.Column, location string) (layout
 	}
 	options := []ice.PartitionOption{ice.WithSpecID(0)}
 	for i, field := range keys {
-		name, transform := field.Name, ice.Transform(ice.IdentityTransform{})
+		name, transform := notAvro.ReplaceAllString(field.Name, "_"), ice.Transform(ice.IdentityTransform{})
 		kind := columns.KeyType(field.Type)
 		isTimestamp := kind == sqlgen.WallClockColumn || kind == sqlgen.InstantColumn
-		if isTimestamp || kind == sqlgen.DateColumn && job.Grain == sqlgen.Month {
+		isCut := isTimestamp || kind == sqlgen.DateColumn && job.Grain == sqlgen.Month
+		if isCut {
 			transform, _ = ice.ParseTransform(string(job.Grain))
-			for taken := true; taken; _, taken = schema.FindFieldByNameCaseInsensitive(name) {
-				name += "_" + string(job.Grain)
-			}
+		}
+		if name != field.Name {
+			name += fmt.Sprint("_", field.ID)
+		}
+		for taken := isCut || name != field.Name; taken; _, taken = schema.FindFieldByNameCaseInsensitive(name) {
+			name += "_" + string(job.Grain)
 		}
 		options = append(options, ice.AddPartitionFieldBySourceID(field.ID, name, transform, schema, new(ice.PartitionDataIDStart+i)))
 	}

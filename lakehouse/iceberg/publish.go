@@ -1,6 +1,7 @@
 package iceberg
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -25,10 +26,14 @@ var errLostRace = errors.New("other writers kept committing to the table first")
 // Publish swaps the slices' old files for the new ones in one snapshot. The commit names the
 // snapshot that it was checked against, so a race is lost cleanly, and then checked and tried again.
 func (t *target) Publish(ctx context.Context, staged []stagedSlice, stamp engine.Stamp) error {
+	return retryRaces(ctx, func() error { return t.tryPublish(ctx, staged, stamp) })
+}
+
+func retryRaces(ctx context.Context, commit func() error) error {
 	pauses := backoff.NewExponentialBackOff()
 	pauses.InitialInterval, pauses.MaxInterval = 20*time.Millisecond, 2*time.Second
 	_, err := backoff.Retry(ctx, func() (struct{}, error) {
-		err := t.tryPublish(ctx, staged, stamp.Encode())
+		err := commit()
 		if err != nil && !errors.Is(err, errLostRace) {
 			err = backoff.Permanent(err)
 		}
@@ -37,7 +42,7 @@ func (t *target) Publish(ctx context.Context, staged []stagedSlice, stamp engine
 	return err
 }
 
-func (t *target) tryPublish(ctx context.Context, staged []stagedSlice, stamp string) error {
+func (t *target) tryPublish(ctx context.Context, staged []stagedSlice, stamp engine.Stamp) error {
 	tbl, err := t.loadOrCreate(ctx)
 	if err != nil {
 		return err
@@ -68,17 +73,32 @@ func (t *target) tryPublish(ctx context.Context, staged []stagedSlice, stamp str
 		return err
 	}
 
+	// No slice that is still to publish has changed since the plan, so one snapshot has the old rows of all.
+	stamp.Base = cmp.Or(t.base, versionOf(tbl))
+	guarded, err := t.guarded(tbl, stamp)
+	if err != nil {
+		return err
+	}
+	release, err := declare(tbl, added)
+	if err != nil {
+		return err
+	}
+
 	// From here on Ctrl-C waits: a commit cut short would leave its outcome unknown.
 	ctx = context.WithoutCancel(ctx)
 	var committed *table.Table
 	if err = moveIn(added); err == nil {
-		committed, err = commit(ctx, tbl, removed, added, stamp)
+		committed, err = commit(ctx, guarded, removed, added, stamp.Encode())
 	}
-	if err != nil {
-		return t.settle(ctx, tbl, added, replaced, stamp, err)
+	if err == nil {
+		t.tracker.committed(ctx, committed, replaced, len(kept) > 0)
+	} else {
+		err = t.settle(ctx, tbl, added, replaced, stamp.Encode(), err)
 	}
-	t.tracker.committed(ctx, committed, replaced, len(kept) > 0)
-	return nil
+	if release(!errors.Is(err, engine.ErrUncertain)); err == nil {
+		t.base = stamp.Base
+	}
+	return err
 }
 
 func (t *target) loadOrCreate(ctx context.Context) (*table.Table, error) {
@@ -136,11 +156,7 @@ func (t *target) rewriteNeighbours(ctx context.Context, tbl *table.Table, remove
 	if err != nil {
 		return nil, fmt.Errorf("rewriting files that also hold other slices: %w", err)
 	}
-	var written int64
-	for _, file := range kept {
-		written += file.Count()
-	}
-	if written != expected {
+	if written := rowsIn(kept); written != expected {
 		return nil, fmt.Errorf("rewriting files that also hold other slices kept %d rows of %d, so nothing was committed", written, expected)
 	}
 	return kept, nil
@@ -189,7 +205,7 @@ func appendNothing(ctx context.Context, tx *table.Transaction, schema *ice.Schem
 func (t *target) settle(ctx context.Context, base *table.Table, added []newFile, replaced map[int]bool, stamp string, cause error) error {
 	now, err := t.driver.catalog.Load(ctx, t.job.Table)
 	if now == nil {
-		return fmt.Errorf("the commit may or may not have landed: %w\n  Run again: the table's own record settles it", errors.Join(cause, err))
+		return fmt.Errorf("%w: %w\n  Run again: the table's own record settles it", engine.ErrUncertain, errors.Join(cause, err))
 	}
 	landed := slices.ContainsFunc(now.Metadata().Snapshots(), func(s table.Snapshot) bool {
 		return stampOf(s) == stamp && base.SnapshotByID(s.SnapshotID) == nil

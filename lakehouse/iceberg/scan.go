@@ -18,6 +18,7 @@ import (
 	"github.com/lakefill/lakefill/lakehouse/iceberg/internal/columns"
 	"github.com/lakefill/lakefill/lakehouse/iceberg/internal/duck"
 	"github.com/lakefill/lakefill/lakehouse/iceberg/internal/lake"
+	"github.com/lakefill/lakefill/lakehouse/internal/engine"
 )
 
 func (d *driver) tableFinder(session *duck.Session) duck.TableFinder {
@@ -30,13 +31,23 @@ func (d *driver) tableFinder(session *duck.Session) duck.TableFinder {
 		if err != nil {
 			return nil, err
 		}
-		return scanOf(ctx, session, tbl, files)
+		scan, err := scanOf(ctx, session, tbl, files)
+		if err != nil {
+			return nil, err
+		}
+		for _, task := range files {
+			scan.Bytes += task.Length
+		}
+		if version := versionOf(tbl); version != engine.NoRows {
+			scan.Pinned = fmt.Sprintf("%s at snapshot %s", nameOf(tbl), version)
+		}
+		return scan, nil
 	}
 }
 
 // planFiles lists the data files that may match a filter, each whole and with its deletes.
-func planFiles(ctx context.Context, tbl *table.Table, filter ice.BooleanExpression) ([]table.FileScanTask, error) {
-	tasks, err := tbl.Scan(table.WithRowFilter(filter)).PlanFiles(ctx)
+func planFiles(ctx context.Context, tbl *table.Table, filter ice.BooleanExpression, options ...table.ScanOption) ([]table.FileScanTask, error) {
+	tasks, err := tbl.Scan(append(options, table.WithRowFilter(filter))...).PlanFiles(ctx)
 	if err != nil {
 		return nil, fmt.Errorf("listing the files of %s: %w", nameOf(tbl), err)
 	}
@@ -55,23 +66,12 @@ func deletesOf(task table.FileScanTask) []ice.DataFile {
 
 // scanOf gives a query for the live rows of some of a table's files, in the table's present schema.
 func scanOf(ctx context.Context, session *duck.Session, tbl *table.Table, files []table.FileScanTask) (*duck.Scan, error) {
-	var nulls, casts []string
-	for _, field := range tbl.Schema().Fields() {
-		sqlType, err := columns.SQLType(field.Type)
-		if err != nil {
-			return nil, &duck.Error{Message: fmt.Sprintf("%s, column %s: %v", nameOf(tbl), field.Name, err), Remedy: "Read this table through Spark."}
-		}
-		name := duck.Name(field.Name)
-		nulls = append(nulls, fmt.Sprintf("CAST(NULL AS %s) AS %s", sqlType, name))
-		casts = append(casts, fmt.Sprintf("CAST(%s AS %s) AS %s", name, sqlType, name))
+	shape, err := shapeOf(nameOf(tbl), tbl.Schema())
+	if err != nil {
+		return nil, err
 	}
-	empty := "SELECT " + strings.Join(nulls, ", ") + " WHERE false"
-	if len(files) == 0 {
-		return &duck.Scan{SQL: empty}, nil
-	}
-
 	var paths []string
-	if readableByName(tbl, files) {
+	if len(files) == 0 || readableByName(tbl, files) {
 		for _, task := range files {
 			paths = append(paths, duck.Text(lake.LocalPath(task.File.FilePath())))
 		}
@@ -82,11 +82,34 @@ func scanOf(ctx context.Context, session *duck.Session, tbl *table.Table, files 
 		}
 		paths = []string{duck.Text(path)}
 	}
+	return shape.scan(paths), nil
+}
+
+// shape reads Parquet files as a schema's columns.
+type shape struct{ casts, empty string }
+
+func shapeOf(tableName string, schema *ice.Schema) (shape, error) {
+	var nulls, casts []string
+	for _, field := range schema.Fields() {
+		sqlType, err := columns.SQLType(field.Type)
+		if err != nil {
+			return shape{}, &duck.Error{Message: fmt.Sprintf("%s, column %s: %v", tableName, field.Name, err), Remedy: "Read this table through Spark."}
+		}
+		name := duck.Name(field.Name)
+		nulls = append(nulls, fmt.Sprintf("CAST(NULL AS %s) AS %s", sqlType, name))
+		casts = append(casts, fmt.Sprintf("CAST(%s AS %s) AS %s", name, sqlType, name))
+	}
+	return shape{strings.Join(casts, ", "), "SELECT " + strings.Join(nulls, ", ") + " WHERE false"}, nil
+}
+
+// scan takes quoted paths. The empty branch supplies optional columns that a writer left out of every file.
+func (s shape) scan(paths []string) *duck.Scan {
+	if len(paths) == 0 {
+		return &duck.Scan{SQL: s.empty}
+	}
 	list := "[" + strings.Join(paths, ", ") + "]"
-	// The empty branch supplies optional columns that a writer left out of every file.
 	return &duck.Scan{Files: list, SQL: fmt.Sprintf(
-		"SELECT %s FROM (%s UNION ALL BY NAME FROM read_parquet(%s, union_by_name = true, hive_partitioning = false))",
-		strings.Join(casts, ", "), empty, list)}, nil
+		"SELECT %s FROM (%s UNION ALL BY NAME FROM read_parquet(%s, union_by_name = true, hive_partitioning = false))", s.casts, s.empty, list)}
 }
 
 // Java and PyIceberg escape any other column name inside a Parquet file.

@@ -9,7 +9,9 @@ import (
 	"github.com/lakefill/lakefill/lakehouse/iceberg/internal/columns"
 	"github.com/lakefill/lakefill/lakehouse/iceberg/internal/duck"
 	"github.com/lakefill/lakefill/lakehouse/internal/engine"
+	"github.com/lakefill/lakefill/lakehouse/internal/pace"
 	"github.com/lakefill/lakefill/lakehouse/internal/pipeline"
+	"github.com/lakefill/lakefill/sqlgen"
 	"github.com/lakefill/lakefill/sqlgen/token"
 )
 
@@ -21,7 +23,7 @@ func (t *target) Execute(ctx context.Context, work engine.Work, report func([]en
 	if err := t.writer.begin(); err != nil {
 		return fmt.Errorf("making a staging folder: %w", err)
 	}
-	if !work.Serial {
+	if t.work = work; !work.Serial && t.query != nil {
 		first, last := t.slicer.slices[0], t.slicer.slices[len(t.slicer.slices)-1]
 		if err := t.sources.Cluster(ctx, t.query.Bind(first), t.query.Bind(last), len(work.Batches), first.Start, last.End); err != nil {
 			return t.inJob(ctx, err)
@@ -34,12 +36,13 @@ func (t *target) Execute(ctx context.Context, work engine.Work, report func([]en
 // Stage writes a batch's rows as data files. The guards sit in the stream that is written, so the
 // rows that are checked are the rows that are published.
 func (t *target) Stage(ctx context.Context, batch []engine.Task) ([]stagedSlice, error) {
-	files, err := t.compute(ctx, batch)
+	produce := t.compute
+	if t.query == nil {
+		produce = t.restore
+	}
+	files, err := produce(ctx, batch)
 	if message, raised := duck.Raised(err); raised {
-		if value, isStray := strings.CutPrefix(message, strayMessage); isStray {
-			return nil, engine.StrayRow(value)
-		}
-		return nil, errors.New(message + "\n  Cast, round or fill it in the query")
+		return nil, explainRaised(message)
 	} else if err != nil {
 		return nil, t.inJob(ctx, err)
 	}
@@ -54,32 +57,50 @@ func (t *target) Stage(ctx context.Context, batch []engine.Task) ([]stagedSlice,
 	return staged, nil
 }
 
-func (t *target) compute(ctx context.Context, batch []engine.Task) (_ []newFile, err error) {
+func explainRaised(message string) error {
+	if value, isStray := strings.CutPrefix(message, strayMessage); isStray {
+		return engine.StrayRow(value)
+	}
+	return pace.Final{Err: errors.New(message + "\n  Cast, round or fill it in the query")}
+}
+
+func (t *target) RowsOf(staged stagedSlice) string {
+	paths := make([]string, len(staged.Result))
+	for i, file := range staged.Result {
+		paths[i] = duck.Text(file.staged)
+	}
+	return t.shape.scan(paths).SQL
+}
+
+// fittedQuery gives a batch's rows as the table's columns.
+func (t *target) fittedQuery(ctx context.Context, batch []sqlgen.Slice) (_ string, err error) {
+	sql, fitted := "", t.fitted
+	if fitted != "" {
+		sql, err = t.sources.Resolve(ctx, t.query.Bind(batch...))
+	} else {
+		var returned []duck.Column
+		if sql, returned, err = t.describe(ctx, batch); err == nil {
+			fitted, err = columns.Fit(returned, t.layout.schema)
+		}
+	}
+	return fmt.Sprintf("SELECT %s FROM (%s)", fitted, sql), err
+}
+
+func (t *target) compute(ctx context.Context, batch []engine.Task) ([]newFile, error) {
 	slices := engine.SlicesOf(batch)
 	if t.description.ReadsTarget {
 		if err := t.sources.Refresh(ctx, t.query.Bind(slices...), t.isTarget); err != nil {
 			return nil, err
 		}
 	}
-	sql, fitted := "", t.fitted
-	if fitted != "" {
-		sql, err = t.sources.Resolve(ctx, t.query.Bind(slices...))
-	} else {
-		var returned []duck.Column
-		if sql, returned, err = t.describe(ctx, slices); err == nil {
-			fitted, err = columns.Fit(returned, t.layout.schema)
-		}
-	}
+	query, err := t.fittedQuery(ctx, slices)
 	if err != nil {
 		return nil, err
 	}
-
 	var keyValues []string
 	for _, name := range t.job.Partition {
 		keyValues = append(keyValues, fmt.Sprintf("%s || coalesce(CAST(%s AS VARCHAR), 'NULL')", duck.Text(name+" = "), duck.Name(name)))
 	}
 	stray := duck.Raise(strayMessage, "concat_ws(', ', "+strings.Join(keyValues, ", ")+")")
-	return t.writer.write(ctx,
-		fmt.Sprintf("SELECT %s FROM (%s)", fitted, sql),
-		fmt.Sprintf("coalesce(%s, %s)", t.slicer.key.Index(token.DuckDB, slices...), stray))
+	return t.writer.write(ctx, query, fmt.Sprintf("coalesce(%s, %s)", t.slicer.key.Index(token.DuckDB, slices...), stray))
 }

@@ -8,6 +8,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/apache/iceberg-go/table"
+
 	"github.com/lakefill/lakefill/lakehouse/iceberg/internal/columns"
 	"github.com/lakefill/lakefill/lakehouse/iceberg/internal/duck"
 	"github.com/lakefill/lakefill/lakehouse/iceberg/internal/lake"
@@ -19,17 +21,21 @@ import (
 type target struct {
 	driver  *driver
 	job     *sqlgen.Job
-	query   *sqlgen.Query
+	query   *sqlgen.Query // nil for an undo or a diff
 	session *duck.Session
 	sources *duck.Sources
 
 	layout      layout
+	shape       shape
 	slicer      *slicer
 	description engine.Description
 	fitted      string // the SELECT list for every slice, or "" if each has files, and so types, of its own
 
 	writer  *writer
 	tracker *tracker
+	reader  *reader
+	work    engine.Work
+	base    engine.Version // the snapshot under this target's first commit; Now until then
 }
 
 func (d *driver) Open(ctx context.Context, request engine.Request) (engine.Target, error) {
@@ -45,18 +51,59 @@ func (d *driver) Open(ctx context.Context, request engine.Request) (engine.Targe
 }
 
 func (t *target) inJob(ctx context.Context, err error) error {
+	if t.query == nil {
+		return err
+	}
 	return t.driver.inputError(ctx, err, t.job.Path, t.query.Line())
 }
+
+const streamingNote = "An overwrite stops Spark's streaming readers of this table. Afterwards restart them from a later snapshot, " +
+	"or set streaming-skip-overwrite-snapshots, and backfill what they feed: neither way do they get the new rows."
 
 func (t *target) open(ctx context.Context, request engine.Request) error {
 	tbl, err := t.driver.catalog.Load(ctx, t.job.Table)
 	if err != nil {
 		return err
 	}
-	if tbl == nil && !request.Create && !t.driver.creates {
+	if tbl == nil && (t.query == nil || !request.Create && !t.driver.creates) {
 		return t.job.KeyError("table", fmt.Sprintf("no table %s in %s", t.job.TableName(), t.driver.location), "Check its name, or pass --create to create it from the query.")
 	}
-	allShared, err := t.openSources(ctx, request.Slices)
+	if err := t.openSources(); err != nil {
+		return err
+	}
+	if t.query == nil {
+		t.layout, err = layoutOf(t.job, tbl)
+	} else {
+		err = t.openQuery(ctx, request, tbl)
+	}
+	if err != nil {
+		return err
+	}
+	if t.slicer, err = newSlicer(t.job, t.layout.schema, request.Slices); err != nil {
+		return err
+	}
+	if t.shape, err = shapeOf(t.job.TableName(), t.layout.schema); err != nil {
+		return err
+	}
+	if t.writer, err = newWriter(ctx, t.session, t.layout); err != nil {
+		return t.job.KeyError("table", err.Error(), "Backfill this table through Spark.")
+	}
+	if t.tracker, err = newTracker(ctx, t.session, t.slicer, tbl); err != nil {
+		return err
+	}
+	d := &t.description
+	d.Slices, d.RowsBefore, d.Columns, d.Version = t.slicer.slices, t.tracker.rowsBySlice(), columnsOf(t.layout.schema), versionOf(tbl)
+	d.Exists, d.Strategy, d.Undo = tbl != nil, "native Iceberg commits", engine.Undo{How: "a tag on the old snapshot"}
+	if d.Exists {
+		d.Streaming = streamingNote
+	}
+	t.reader = newReader(t)
+	return nil
+}
+
+// openQuery fits the query to the table, or a new table to the query.
+func (t *target) openQuery(ctx context.Context, request engine.Request, tbl *table.Table) error {
+	allShared, err := t.shareSources(ctx, request)
 	if err != nil {
 		return err
 	}
@@ -66,52 +113,54 @@ func (t *target) open(ctx context.Context, request engine.Request) error {
 	}
 	if tbl == nil {
 		t.layout, err = newLayout(t.job, returned, t.driver.catalog.LocationFor(t.job.Table))
-	} else {
-		t.layout, err = layoutOf(t.job, tbl)
+	} else if t.layout, err = layoutOf(t.job, tbl); err == nil {
+		_, _, err = findKey(t.job, t.layout.schema) // a mistake in the header explains more than one in the query
 	}
 	if err != nil {
-		return err
-	}
-	if t.slicer, err = newSlicer(t.job, t.layout.schema, request.Slices); err != nil {
 		return err
 	}
 	fitted, err := columns.Fit(returned, t.layout.schema)
-	if err != nil {
-		return err
-	}
 	if allShared {
 		t.fitted = fitted
 	}
-	if t.writer, err = newWriter(ctx, t.session, t.layout); err != nil {
-		return t.job.KeyError("table", err.Error(), "Backfill this table through Spark.")
-	}
-	if t.tracker, err = newTracker(ctx, t.session, t.slicer, tbl); err != nil {
-		return err
-	}
-	t.description.Slices, t.description.RowsBefore = t.slicer.slices, t.tracker.rowsBySlice()
-	t.description.Exists, t.description.Strategy = tbl != nil, "native Iceberg commits"
-	return nil
+	return err
 }
 
-// openSources reports whether every slice reads the same sources.
-func (t *target) openSources(ctx context.Context, all []sqlgen.Slice) (bool, error) {
+// openSources reads each of the lake's tables at the snapshot that it has when it is first named.
+func (t *target) openSources() error {
 	dir, err := filepath.Abs(filepath.Dir(t.job.Path))
-	if err != nil {
-		return false, err
-	}
 	find := t.driver.tableFinder(t.session)
 	t.sources = duck.NewSources(t.session, dir, func(ctx context.Context, name []string) (*duck.Scan, error) {
 		scan, err := find(ctx, name)
-		if scan != nil && t.isTarget(name) {
+		switch {
+		case scan == nil:
+		case t.isTarget(name):
 			t.description.ReadsTarget = true
+		case scan.Pinned != "" && !slices.Contains(t.description.Pinned, scan.Pinned):
+			t.description.Pinned = append(t.description.Pinned, scan.Pinned)
 		}
 		return scan, err
 	})
-	allShared, err := t.sources.Share(ctx, t.query.Bind(all[0]), t.query.Bind(all[len(all)-1]))
-	if err != nil || allShared {
-		return allShared, err
+	return err
+}
+
+// shareSources reports whether every slice reads the same sources.
+func (t *target) shareSources(ctx context.Context, request engine.Request) (bool, error) {
+	first, last := request.Slices[0], request.Slices[len(request.Slices)-1]
+	allShared, err := t.sources.Share(ctx, t.query.Bind(first), t.query.Bind(last))
+	if err != nil {
+		return false, err
 	}
-	for _, batch := range t.job.Batches(all) {
+	readsTarget := t.description.ReadsTarget // a check that reads it sees it as planned, and sets no order
+	for _, check := range request.Checks.Written {
+		if _, err := t.sources.Share(ctx, check.Offenders.Bind(first), check.Offenders.Bind(last)); err != nil {
+			return false, t.driver.inputError(ctx, err, t.job.Path, check.Offenders.Line())
+		}
+	}
+	if t.description.ReadsTarget = readsTarget; allShared {
+		return true, nil
+	}
+	for _, batch := range t.job.Batches(request.Slices) {
 		if err := t.sources.CheckFiles(ctx, t.query.Bind(batch...)); err != nil {
 			return false, err
 		}

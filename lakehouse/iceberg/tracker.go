@@ -50,22 +50,30 @@ func (t *tracker) rowsBySlice() []int64 {
 }
 
 func (t *tracker) moveTo(ctx context.Context, tbl *table.Table) error {
-	tasks, err := planFiles(ctx, tbl, t.slicer.filter())
+	files, err := t.locate(ctx, tbl)
+	if err == nil {
+		t.table, t.files = tbl, files
+	}
+	return err
+}
+
+// locate lists each slice's files, in the current snapshot unless the options name another.
+func (t *tracker) locate(ctx context.Context, tbl *table.Table, options ...table.ScanOption) (map[int][]*placedFile, error) {
+	tasks, err := planFiles(ctx, tbl, t.slicer.filter(), options...)
 	if err != nil {
-		return err
+		return nil, err
 	}
 	files := map[int][]*placedFile{}
 	for _, task := range tasks {
 		file, err := t.place(ctx, tbl, task)
 		if err != nil {
-			return err
+			return nil, err
 		}
 		for index := range file.rows {
 			files[index] = append(files[index], file)
 		}
 	}
-	t.table, t.files = tbl, files
-	return nil
+	return files, nil
 }
 
 func (t *tracker) place(ctx context.Context, tbl *table.Table, task table.FileScanTask) (*placedFile, error) {
@@ -113,7 +121,7 @@ func (t *tracker) place(ctx context.Context, tbl *table.Table, task table.FileSc
 // catchUp moves to the table's present state. A slice counts as changed only if its rows differ, so
 // a compaction, or a rewrite of a file that it shares with other slices, is no conflict.
 func (t *tracker) catchUp(ctx context.Context, tbl *table.Table) error {
-	if t.table != nil && snapshotID(t.table) == snapshotID(tbl) {
+	if t.table != nil && versionOf(t.table) == versionOf(tbl) {
 		t.table = tbl
 		return nil
 	}
@@ -158,13 +166,6 @@ func (t *tracker) checksum(ctx context.Context, tbl *table.Table, files []*place
 	err = t.session.Row(ctx, fmt.Sprintf("SELECT concat(count(*), ' ', sum(md5_number_lower(CAST(lakefill_row AS VARCHAR)))) FROM (%s) AS lakefill_row WHERE %s",
 		scan.SQL, t.slicer.key.Predicate(token.DuckDB, t.slicer.slices[index])), &sum)
 	return sum, err
-}
-
-func snapshotID(tbl *table.Table) int64 {
-	if current := tbl.CurrentSnapshot(); current != nil {
-		return current.SnapshotID
-	}
-	return 0
 }
 
 func idsOf(files []*placedFile) []string {

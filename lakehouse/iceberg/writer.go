@@ -30,6 +30,13 @@ type newFile struct {
 	staged       string // where it is until then
 }
 
+func rowsIn(files []newFile) (rows int64) {
+	for _, file := range files {
+		rows += file.Count()
+	}
+	return rows
+}
+
 // writer has DuckDB write rows as the table's data files. They start in a folder beside the
 // table's data, so publishing is a rename, and what a killed run leaves is easy to tell and remove.
 type writer struct {
@@ -45,7 +52,9 @@ func newWriter(ctx context.Context, session *duck.Session, l layout) (*writer, e
 }
 
 func (w *writer) begin() (err error) {
-	w.staging, err = scratch.New(lake.LocalPath(w.layout.dataDir))
+	if w.staging == nil {
+		w.staging, err = scratch.New(lake.LocalPath(w.layout.dataDir))
+	}
 	return err
 }
 

@@ -4,22 +4,20 @@ import (
 	"context"
 	"strings"
 
-	"github.com/lakefill/lakefill/lakehouse/internal/engine"
 	"github.com/lakefill/lakefill/lakehouse/internal/sparksql"
 )
 
 // design describes the table that --create will make.
-func (t *target) design(ctx context.Context, returned []sparksql.Field) (*table, error) {
+func (t *target) design(ctx context.Context, returned []sparksql.Field) (*sparksql.Table, error) {
 	fullName, provider, err := t.catalogOfTarget(ctx)
 	if err != nil {
 		return nil, err
 	}
 	designed, err := sparksql.Design(t.Job, returned, provider)
-	if err != nil {
-		return nil, t.inJob(err)
+	if err == nil {
+		designed.FullName = fullName
 	}
-	designed.FullName = fullName
-	return &table{designed, t.session}, nil
+	return designed, err
 }
 
 // catalogOfTarget gives the table's name with its catalog, and the format that the catalog is made for.
@@ -46,6 +44,6 @@ func (t *target) create(ctx context.Context) (err error) {
 		return err
 	}
 	// The catalog may have changed a type, so the table is opened afresh.
-	t.Create, t.description = false, engine.Description{}
+	t.Create = false
 	return t.open(ctx)
 }

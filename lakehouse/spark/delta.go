@@ -2,7 +2,6 @@ package spark
 
 import (
 	"context"
-	"fmt"
 	"strings"
 	"time"
 
@@ -14,20 +13,18 @@ type deltaLog struct{ table *table }
 func (deltaLog) keepsStamps() bool { return true }
 
 func (l deltaLog) commits(ctx context.Context, atLeast int) (commits []commit, err error) {
-	const version, timestamp, operation, userMetadata = 0, 1, 4, 13 // DESCRIBE cannot be a subquery
-	sql := "DESCRIBE HISTORY " + l.table.SQL
-	if atLeast > 0 {
-		sql += fmt.Sprint(" LIMIT ", atLeast)
-	}
-	rows, err := l.table.session.Rows(ctx, sql)
-	for _, row := range rows {
-		c := commit{version: row.Text(version), stamp: row.Text(userMetadata)}
-		c.time, _ = time.Parse(time.RFC3339Nano, row.Text(timestamp))
-		c.voidsEarlier = row.Text(operation) == "RESTORE" || row.Text(operation) == "TRUNCATE" || strings.Contains(row.Text(operation), "REPLACE TABLE")
-		commits = append(commits, c)
+	history, err := l.table.DeltaHistory(ctx, l.table.session, atLeast)
+	for _, c := range history {
+		voids := c.Operation == "RESTORE" || c.Operation == "TRUNCATE" || strings.Contains(c.Operation, "REPLACE TABLE")
+		commits = append(commits, commit{version: c.Version, stamp: c.UserMetadata, time: c.Time, voidsEarlier: voids})
 	}
 	return commits, err
 }
+
+func (l deltaLog) everyCommit(ctx context.Context) ([]commit, error) { return l.commits(ctx, 0) }
+
+// keep has nothing to do: the table's own retention holds every version.
+func (deltaLog) keep(context.Context, string, func(commit) bool, time.Duration) error { return nil }
 
 func (l deltaLog) assess(_ *versioned, d *engine.Description) { l.table.AssessDelta(d) }
 

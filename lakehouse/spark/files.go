@@ -19,20 +19,23 @@ type files struct {
 	table      *table
 	slicer     *sparksql.Slicer
 	hasOptions bool
+	atomic     bool                     // is asked for
 	before     map[int64]sparksql.Tally // by the slice's start
 }
 
-func newFiles(tbl *table, s *sparksql.Slicer, hasOptions bool) *files {
+func newFiles(tbl *table, s *sparksql.Slicer, hasOptions, atomic bool) *files {
 	s.Partitions = tbl.PartitionColumns()
-	return &files{table: tbl, slicer: s, hasOptions: hasOptions, before: map[int64]sparksql.Tally{}}
+	return &files{table: tbl, slicer: s, hasOptions: hasOptions, atomic: atomic, before: map[int64]sparksql.Tally{}}
 }
 
 // Spark never reuses a file's name, so the names show another writer without a read of the rows.
 var fileNames = sparksql.Probe{Value: "input_file_name()", Aggregate: "concat(min(lakefill_value), max(lakefill_value))"}
 
 func (f *files) assess(d *engine.Description) {
-	f.table.AssessFiles(sparksql.Names(f.slicer.Columns), d)
+	f.table.AssessFiles(sparksql.Names(f.slicer.Columns), f.atomic, d)
 }
+
+func (*files) version() engine.Version { return engine.Now }
 
 func (f *files) begin(ctx context.Context, all []sqlgen.Slice) ([]sparksql.Tally, error) {
 	tallies, err := f.slicer.TallyTable(ctx, f.table.SQL, all, fileNames)

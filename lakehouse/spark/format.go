@@ -14,6 +14,8 @@ type format interface {
 	assess(description *engine.Description)
 	// begin notes the table's present state, and counts the slices' rows.
 	begin(ctx context.Context, all []sqlgen.Slice) ([]sparksql.Tally, error)
+	// version is the one that begin saw.
+	version() engine.Version
 	// changed lists the slices that are not as they were at begin.
 	changed(ctx context.Context, some []sqlgen.Slice) ([]bool, error)
 	replace(ctx context.Context, w write) error
@@ -30,13 +32,13 @@ type write struct {
 	stamp   string
 }
 
-func formatOf(ctx context.Context, job *sqlgen.Job, tbl *table, s *sparksql.Slicer, version string) (format, error) {
+func formatOf(ctx context.Context, request engine.Request, tbl *table, s *sparksql.Slicer, version string) (format, error) {
 	hasOptions := version >= "4" // INSERT ... WITH (options)
 	if log := logOf(ctx, tbl); log != nil {
 		return &versioned{table: tbl, slicer: s, log: log, hasOptions: hasOptions, ours: map[string]bool{}}, nil
 	}
 	if tbl.IsFiles() {
-		return newFiles(tbl, s, hasOptions), nil
+		return newFiles(tbl, s, hasOptions, request.Atomic), nil
 	}
-	return nil, tbl.Unsupported(job, "Name a Parquet, ORC, Hive, Delta or Iceberg table.")
+	return nil, tbl.Unsupported(request.Job, "Name a Parquet, ORC, Hive, Delta or Iceberg table.")
 }

@@ -18,6 +18,7 @@ import (
 type icebergLog struct {
 	table  *table
 	stamps bool
+	canTag bool
 	merges bool
 }
 
@@ -28,34 +29,68 @@ func newIcebergLog(ctx context.Context, tbl *table) *icebergLog {
 	if len(rows) == 1 {
 		_, _ = fmt.Sscanf(rows[0].Text(0), "%d.%d", &major, &minor)
 	}
-	return &icebergLog{table: tbl, stamps: major > 1 || minor >= 11}
+	extensions, _ := tbl.session.Setting(ctx, "spark.sql.extensions")
+	return &icebergLog{table: tbl, stamps: major > 1 || minor >= 11, canTag: strings.Contains(extensions, "IcebergSparkSessionExtensions")}
 }
 
 func (l *icebergLog) keepsStamps() bool { return l.stamps }
 
-func (l *icebergLog) commits(ctx context.Context, _ int) (commits []commit, err error) {
+// snapshots gives them all, newest first, and each one's parent. That of "main" is the current one.
+func (l *icebergLog) snapshots(ctx context.Context) (all []commit, parents map[string]string, err error) {
 	if err := l.table.refresh(ctx); err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	name := token.Spark.QuoteName(l.table.FullName...)
 	rows, err := l.table.session.Rows(ctx, fmt.Sprintf(`
 		SELECT CAST(snapshot_id AS STRING), parent_id, committed_at, try_element_at(summary, '%s') FROM %s.snapshots
 		UNION ALL SELECT 'main', snapshot_id, NULL, NULL FROM %[2]s.refs WHERE name = 'main'`, engine.StampProperty, name))
-	byID := map[string]sparksql.Row{}
+	parents = map[string]string{}
 	for _, row := range rows {
-		byID[row.Text(0)] = row
+		c := commit{version: row.Text(0), stamp: row.Text(3)}
+		c.time, _ = time.Parse(time.RFC3339Nano, row.Text(2))
+		if parents[c.version] = row.Text(1); c.version != "main" {
+			all = append(all, c)
+		}
 	}
-	for child := byID["main"]; child != nil && byID[child.Text(1)] != nil; {
-		child = byID[child.Text(1)]
-		c := commit{version: child.Text(0), stamp: child.Text(3)}
-		c.time, _ = time.Parse(time.RFC3339Nano, child.Text(2))
-		commits = append(commits, c)
+	slices.SortStableFunc(all, func(a, b commit) int { return b.time.Compare(a.time) })
+	return all, parents, err
+}
+
+func (l *icebergLog) everyCommit(ctx context.Context) ([]commit, error) {
+	all, _, err := l.snapshots(ctx)
+	return all, err
+}
+
+func (l *icebergLog) commits(ctx context.Context, _ int) (commits []commit, err error) {
+	all, parents, err := l.snapshots(ctx)
+	byID := map[string]commit{}
+	for _, c := range all {
+		byID[c.version] = c
+	}
+	for id := parents["main"]; byID[id].version != ""; id = parents[id] {
+		commits = append(commits, byID[id])
 	}
 	return commits, err
 }
 
+func (l *icebergLog) keep(ctx context.Context, tag string, chosen func(commit) bool, lasts time.Duration) error {
+	if !l.canTag || !l.stamps {
+		return nil
+	}
+	all, err := l.everyCommit(ctx)
+	i := slices.IndexFunc(all, chosen)
+	if i < 0 {
+		return err
+	}
+	return l.table.session.Exec(ctx, fmt.Sprintf("ALTER TABLE %s CREATE OR REPLACE TAG %s AS OF VERSION %s RETAIN %d MINUTES",
+		l.table.SQL, token.Spark.QuoteName(tag), all[i].version, engine.TagAge(all[i].time, lasts)/time.Minute+1))
+}
+
 func (l *icebergLog) assess(v *versioned, d *engine.Description) {
 	d.Strategy = "REPLACE WHERE on Iceberg"
+	if l.table.AssessIceberg(l.canTag, d); !l.stamps {
+		d.Undo.Impossible = "Iceberg before 1.11 cannot stamp a commit made in SQL, so the run's snapshots cannot be told from others."
+	}
 	l.merges = slices.ContainsFunc(v.slicer.Columns, func(key sparksql.Field) bool {
 		return !slices.ContainsFunc(l.table.Partitions, func(field sparksql.PartitionField) bool {
 			return field.Column == key.Name && cutsAtEveryEdge(field.Transform, key.Type, d.Slices)

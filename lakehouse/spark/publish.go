@@ -26,7 +26,11 @@ var lostRace = regexp.MustCompile(`DELTA_CONCURRENT_(APPEND|DELETE|WRITE)|DELTA_
 // Publish replaces the slices with one statement.
 func (t *target) Publish(ctx context.Context, staged []stagedSlice, stamp engine.Stamp) error {
 	ordered := slices.SortedFunc(slices.Values(staged), func(a, b stagedSlice) int { return a.Task.Slice.Start.Compare(b.Task.Slice.Start) })
+	stamp.Base = t.format.version()
 	w := t.writeOf(ordered, stamp)
+	if !t.keptOld {
+		t.keptOld = t.keep(ctx, stamp, (*versioned).keepOld)
+	}
 	pauses := backoff.NewExponentialBackOff()
 	pauses.Multiplier, pauses.MaxInterval = 2, 30*time.Second
 	_, err := backoff.Retry(ctx, func() (struct{}, error) {
@@ -40,9 +44,23 @@ func (t *target) Publish(ctx context.Context, staged []stagedSlice, stamp engine
 		return struct{}{}, err
 	}, backoff.WithBackOff(pauses), backoff.WithMaxTries(commitTries), backoff.WithMaxElapsedTime(0))
 	if err == nil {
+		t.keep(context.WithoutCancel(ctx), stamp, (*versioned).keepNew)
 		t.dropPublished(ctx, staged)
 	}
 	return err
+}
+
+// keep saves a version for an undo. Where that fails the version is still there for now, so the run goes on.
+func (t *target) keep(ctx context.Context, stamp engine.Stamp, save func(*versioned, context.Context, engine.Stamp, time.Duration) error) bool {
+	v, isVersioned := t.format.(*versioned)
+	if !isVersioned || t.work.Keep == 0 {
+		return true
+	}
+	err := save(v, ctx, stamp, t.work.Keep)
+	if err != nil && ctx.Err() == nil {
+		t.work.Notice("warning: a snapshot was not tagged, so an undo is possible only until it is expired: " + err.Error())
+	}
+	return err == nil
 }
 
 // checkUntouched fails if the table's columns, or one of these slices, changed after the plan was made.

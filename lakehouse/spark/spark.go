@@ -5,8 +5,6 @@ import (
 	"cmp"
 	"context"
 	"maps"
-	"slices"
-	"strings"
 	"time"
 
 	"github.com/lakefill/lakefill/lakehouse"
@@ -56,36 +54,4 @@ func (d *driver) session(ctx context.Context, zone *time.Location) (*connect.Ses
 	maps.Copy(settings, d.conf)
 	settings["spark.sql.session.timeZone"], settings["spark.sql.variable.substitute"] = zone.String(), "false"
 	return d.client.Open(ctx, settings)
-}
-
-func (d *driver) History(ctx context.Context, name []string) (history engine.History, err error) {
-	session, err := d.session(ctx, time.UTC)
-	if err != nil {
-		return history, err
-	}
-	defer session.Close()
-	tbl, err := inspect(ctx, session, name)
-	if tbl == nil {
-		return history, err
-	}
-	log := logOf(ctx, tbl)
-	if log == nil || !log.keepsStamps() {
-		return history, nil
-	}
-	history.Kept = true
-	commits, err := log.commits(ctx, 0)
-	for _, c := range commits {
-		if c.voidsEarlier {
-			break
-		}
-		if strings.HasPrefix(c.stamp, `{"version":`) && strings.Contains(c.stamp, `"fingerprint":`) {
-			stamp, err := engine.DecodeStamp(c.stamp, c.time)
-			if err != nil {
-				return history, err
-			}
-			history.Stamps = append(history.Stamps, stamp)
-		}
-	}
-	slices.Reverse(history.Stamps)
-	return history, err
 }

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/lakefill/lakefill/lakehouse/internal/engine"
+	"github.com/lakefill/lakefill/lakehouse/internal/pace"
 	"github.com/lakefill/lakefill/lakehouse/internal/pipeline"
 	"github.com/lakefill/lakefill/lakehouse/internal/sparksql"
 	"github.com/lakefill/lakefill/lakehouse/spark/internal/connect"
@@ -34,7 +35,7 @@ type stagedSlice = pipeline.Staged[part]
 // Stage computes a batch into a staging table, and checks it there. Without staging it only checks the query's rows.
 func (t *target) Stage(ctx context.Context, batch []engine.Task) ([]stagedSlice, error) {
 	r := &result{slices: engine.SlicesOf(batch), unpublished: len(batch)}
-	query := sparksql.FittedQuery(t.fitted, t.Query.Bind(r.slices...))
+	query := t.opened.RowsQuery(batch)
 	r.relation = "(" + query + ")"
 	if !t.NoStaging {
 		var err error
@@ -43,7 +44,7 @@ func (t *target) Stage(ctx context.Context, batch []engine.Task) ([]stagedSlice,
 		}
 		r.relation = r.table
 	}
-	r.relation += " AS lakefill_rows(" + sparksql.QuoteNames(sparksql.Names(t.table.Columns)) + ")"
+	r.relation = t.opened.Named(r.relation)
 
 	tallies, stray, err := t.slicer.TallyResult(ctx, r.relation, r.slices)
 	if err != nil {
@@ -58,6 +59,10 @@ func (t *target) Stage(ctx context.Context, batch []engine.Task) ([]stagedSlice,
 	return staged, nil
 }
 
+func (t *target) RowsOf(s stagedSlice) string {
+	return "SELECT * FROM " + s.Result.result.relation + " WHERE " + t.slicer.Predicate([]sqlgen.Slice{s.Task.Slice})
+}
+
 var lossyCast = regexp.MustCompile(`a cast would be lossy: `)
 
 func (t *target) explain(err error) error {
@@ -66,8 +71,8 @@ func (t *target) explain(err error) error {
 	case !fromSpark || errors.Is(err, connect.ErrLost):
 		return err
 	case sparksql.Mentions(err, lossyCast):
-		return errors.New(cause.Message + "\n  Cast, round or fill it in the query")
-	case cause.Line > 0:
+		return pace.Final{Err: errors.New(cause.Message + "\n  Cast, round or fill it in the query")}
+	case cause.Line > 0 && t.Query != nil:
 		return fmt.Errorf("%s:%d: %w", t.Job.Path, t.Query.Line()+cause.Line-1, err)
 	}
 	return err

@@ -60,11 +60,7 @@ func (s *staging) drop(ctx context.Context, name string) error {
 }
 
 func (s *staging) list(ctx context.Context) ([]sparksql.Row, error) {
-	in := ""
-	if len(s.handle.Schema) > 0 {
-		in = " IN " + token.Spark.QuoteName(s.handle.Schema...)
-	}
-	return s.session.Rows(ctx, fmt.Sprintf("SHOW TABLES%s LIKE '%s*'", in, s.handle.prefix()))
+	return s.session.Rows(ctx, sparksql.ShowTables(s.handle.Schema, s.handle.prefix()))
 }
 
 func (s *staging) checkSchema(ctx context.Context) error {

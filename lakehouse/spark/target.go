@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"time"
 
 	"github.com/lakefill/lakefill/lakehouse/internal/engine"
 	"github.com/lakefill/lakefill/lakehouse/internal/pipeline"
@@ -20,14 +21,16 @@ type target struct {
 	engine.Request
 	driver  *driver
 	session *connect.Session
-	version string
 
+	opened      *sparksql.Opened
 	table       *table
 	slicer      *sparksql.Slicer
 	format      format
-	fitted      []string // the table's columns, computed from the query's
 	staging     *staging
 	description engine.Description
+
+	work    engine.Work
+	keptOld bool
 }
 
 func (d *driver) Open(ctx context.Context, request engine.Request) (engine.Target, error) {
@@ -43,62 +46,31 @@ func (d *driver) Open(ctx context.Context, request engine.Request) (engine.Targe
 	return t, nil
 }
 
-func (t *target) inJob(err error) error { return sparksql.InFile(err, t.Job.Path, t.Query.Line()) }
-
-func (t *target) open(ctx context.Context) (err error) {
-	if t.version, err = t.session.Version(ctx); err != nil {
-		return err
-	}
-	if t.table, err = inspect(ctx, t.session, t.Job.Table); err != nil {
-		return err
-	}
-	t.description.Exists = t.table != nil
-	if t.table == nil && !t.Create {
-		return t.Job.KeyError("table", fmt.Sprintf("no table %s on %s", t.Job.TableName(), t.driver.client.Location()), "Check its name, or pass --create to create it from the query.")
-	}
-	sample := sparksql.Subquery(t.Query.Bind(t.Slices[0]))
-	returned, err := t.session.Columns(ctx, sample)
+func (t *target) open(ctx context.Context) error {
+	version, err := t.session.Version(ctx)
 	if err != nil {
-		return t.inJob(err)
-	}
-	if t.table == nil {
-		if t.table, err = t.design(ctx, returned); err != nil {
-			return err
-		}
-	}
-	if err := t.chooseFormat(ctx); err != nil {
 		return err
 	}
-	if t.fitted, err = sparksql.Fit(returned, t.table.Columns); err != nil {
-		return t.inJob(err)
-	}
-	if err := t.chooseStaging(ctx); err != nil {
+	design := func(returned []sparksql.Field) (*sparksql.Table, error) { return t.design(ctx, returned) }
+	if t.opened, t.description, err = sparksql.Open(ctx, t.session, t.Request, t.driver.client.Location(), design); err != nil {
 		return err
 	}
-	t.description.RowsBefore = make([]int64, len(t.description.Slices))
-	if !t.description.Exists {
-		return nil
+	t.table, t.slicer = &table{t.opened.Table, t.session}, t.opened.Slicer
+	if t.format, err = formatOf(ctx, t.Request, t.table, t.slicer, version); err != nil {
+		return err
 	}
-	if t.description.ReadsTarget, err = t.table.IsReadBy(ctx, t.session, sample); err != nil {
-		return t.inJob(err)
+	if t.format.assess(&t.description); t.driver.conf["spark.wap.branch"] == "" { // whose reads are not of main
+		t.description.Pinned = t.opened.PinSources(ctx)
+	}
+	if err := t.chooseStaging(ctx); err != nil || !t.description.Exists {
+		return err
 	}
 	tallies, err := t.format.begin(ctx, t.description.Slices)
 	for i, before := range tallies {
 		t.description.RowsBefore[i] = before.Rows
 	}
+	t.description.Version = t.format.version()
 	return err
-}
-
-func (t *target) chooseFormat(ctx context.Context) (err error) {
-	if t.slicer, err = sparksql.NewSlicer(t.session, t.Job, t.table.Columns); err != nil {
-		return err
-	}
-	if t.format, err = formatOf(ctx, t.Job, t.table, t.slicer, t.version); err != nil {
-		return err
-	}
-	t.description.Slices = t.slicer.Key.Align(t.Slices)
-	t.format.assess(&t.description)
-	return nil
 }
 
 func (t *target) chooseStaging(ctx context.Context) error {
@@ -114,6 +86,8 @@ func (t *target) chooseStaging(ctx context.Context) error {
 
 func (t *target) Describe() engine.Description { return t.description }
 
+func (t *target) Reader() engine.Reader { return t.opened }
+
 func (t *target) Execute(ctx context.Context, work engine.Work, report func([]engine.Outcome)) error {
 	// The plan may have waited a long time for its answer.
 	if err := t.session.Restore(ctx); err != nil {
@@ -125,8 +99,24 @@ func (t *target) Execute(ctx context.Context, work engine.Work, report func([]en
 		}
 	}
 	work.SlicesPerCommit = queriesPerCommit * min(t.Job.Batch, sqlgen.MaxSlices)
+	t.work = work
+	waiting, stop := context.WithCancel(ctx)
+	defer stop()
+	go t.keepSession(waiting)
 	pipeline.Run(ctx, work, t, report)
 	return nil
+}
+
+// keepSession saves the session from the server's idle limit, while the run waits for its window.
+func (t *target) keepSession(ctx context.Context) {
+	for {
+		select {
+		case <-ctx.Done():
+			return
+		case <-time.After(5 * time.Minute):
+			_, _ = t.session.Setting(ctx, "spark.sql.session.timeZone") // the next statement reports any trouble
+		}
+	}
 }
 
 func (t *target) Close() error {

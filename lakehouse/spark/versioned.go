@@ -1,6 +1,7 @@
 package spark
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -16,6 +17,10 @@ type commitLog interface {
 	keepsStamps() bool
 	// commits lists those that lead to the present state, newest first: at least this many, or with 0 all.
 	commits(ctx context.Context, atLeast int) ([]commit, error)
+	// everyCommit also lists those that an expiry has cut off from the present state.
+	everyCommit(ctx context.Context) ([]commit, error)
+	// keep saves a commit from expiry, under a name. It does nothing if none is chosen.
+	keep(ctx context.Context, name string, chosen func(commit) bool, lasts time.Duration) error
 	assess(v *versioned, description *engine.Description)
 	replace(ctx context.Context, v *versioned, w write) error
 }
@@ -62,6 +67,17 @@ func (v *versioned) begin(ctx context.Context, all []sqlgen.Slice) ([]sparksql.T
 		v.base = commits[0].version
 	}
 	return v.slicer.TallyTable(ctx, v.table.SQL, all, sparksql.CountOnly)
+}
+
+func (v *versioned) version() engine.Version { return cmp.Or(engine.Version(v.base), engine.NoRows) }
+
+func (v *versioned) keepOld(ctx context.Context, stamp engine.Stamp, lasts time.Duration) error {
+	return v.log.keep(ctx, engine.TagOf(stamp, true), func(c commit) bool { return c.version == v.base }, lasts)
+}
+
+func (v *versioned) keepNew(ctx context.Context, stamp engine.Stamp, lasts time.Duration) error {
+	encoded := stamp.Encode()
+	return v.log.keep(ctx, engine.TagOf(stamp, false), func(c commit) bool { return c.stamp == encoded }, lasts)
 }
 
 func (v *versioned) changed(ctx context.Context, some []sqlgen.Slice) ([]bool, error) {

@@ -4,6 +4,7 @@ package engine
 import (
 	"context"
 
+	"github.com/lakefill/lakefill/lakehouse/internal/audit"
 	"github.com/lakefill/lakefill/sqlgen"
 	"github.com/lakefill/lakefill/sqlgen/token"
 )
@@ -16,6 +17,7 @@ type Driver interface {
 	// History reads the stamps on a table's commits.
 	History(ctx context.Context, table []string) (History, error)
 	Query(ctx context.Context, sql string, out RowWriter) error
+	Archive
 	Close() error
 }
 
@@ -27,10 +29,14 @@ type Settler interface {
 
 // Request is a backfill to be planned.
 type Request struct {
-	Job    *sqlgen.Job
-	Query  *sqlgen.Query
-	Slices []sqlgen.Slice
-	Create bool // a missing table may be created
+	Job *sqlgen.Job
+	// Query is nil for an undo or a diff, whose job holds only the keys that cut slices.
+	Query       *sqlgen.Query
+	Fingerprint string
+	Checks      audit.Checks   // whose own SQL may read other tables
+	Slices      []sqlgen.Slice // neighbours, oldest first
+	Create      bool           // a missing table may be created
+	Atomic      bool           // all slices are to be published in one commit; an engine that cannot do so refuses
 	// NoStaging lets a remote engine run the query twice instead of storing its result.
 	NoStaging bool
 	Restart   bool // no earlier run is to be continued
@@ -42,6 +48,8 @@ type Target interface {
 	// Execute does all of the work and reports each slice as its status changes. An engine that is
 	// driven step by step hands itself to pipeline.Run. For one that runs on without lakefill, see remote.Target.
 	Execute(ctx context.Context, work Work, report func([]Outcome)) error
+	// Reader is nil if the table is Unread.
+	Reader() Reader
 	Close() error
 }
 
@@ -50,7 +58,12 @@ type Description struct {
 	Slices     []sqlgen.Slice // the request's, aligned to the table's key
 	RowsBefore []int64        // for each of them
 	Exists     bool
-	Strategy   string // how slices are replaced, in a few words
+	Columns    []audit.Column // as they are, or will be; nil if Unread
+	Version    Version        // in which RowsBefore were counted; Now if the table has no versions
+	Undo       Undo
+	Streaming  string   // what an overwrite does to streaming readers, and what to do about it
+	Pinned     []string // the sources that every slice reads at one version, each with that version
+	Strategy   string   // how slices are replaced, in a few words
 	Hazards    []Hazard
 	Refusals   []string // why no write to this table would be safe
 	Handle     string   // by which a Settler finds this target's work; it is stored, so it holds no secret

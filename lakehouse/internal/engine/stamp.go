@@ -19,13 +19,25 @@ type RunRef struct {
 	End         string `json:"end"`
 }
 
+// Origin is what a diff or an undo needs to know of a run. Early releases stored none of it.
+type Origin struct {
+	By      string   `json:"by,omitempty"`     // user@host
+	Undoes  string   `json:"undoes,omitempty"` // the id of a run
+	Slicing *Slicing `json:"slicing,omitempty"`
+	Earlier int      `json:"earlier,omitempty"` // how many commits the run made before this one
+	// Base is a version in which the slices have the rows that were replaced. The engine sets it as it publishes.
+	Base Version `json:"base,omitempty"`
+}
+
 // Stamp is stored in a commit, so that the table itself says what a run has done.
 type Stamp struct {
 	Version int `json:"version"`
 	RunRef
+	Origin
 	Slices    []StampedSlice `json:"slices"`
 	Remaining int            `json:"remaining"` // slices of the run that are still to publish
 	Time      time.Time      `json:"-"`         // of the commit
+	After     Version        `json:"-"`         // the one that the commit made; set by Archive.Commits
 }
 
 // StampedSlice is a slice that a commit replaced.

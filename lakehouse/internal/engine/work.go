@@ -4,15 +4,19 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"time"
 
 	"github.com/dustin/go-humanize"
 
+	"github.com/lakefill/lakefill/lakehouse/internal/audit"
+	"github.com/lakefill/lakefill/lakehouse/internal/pace"
 	"github.com/lakefill/lakefill/sqlgen"
 )
 
-// Work is a run as plain data, so that it can travel to a remote engine.
+// Work is what an engine is asked to do.
 type Work struct {
-	Run RunRef
+	Run    RunRef
+	Origin Origin
 	// Batches are in the order of publishing. Inside one, slices are oldest first.
 	Batches     [][]Task
 	Concurrency int
@@ -21,6 +25,17 @@ type Work struct {
 	Serial bool
 	// SlicesPerCommit lowers the pipeline's own limit, unless it is 0.
 	SlicesPerCommit int
+	// Atomic publishes every slice in one commit, or none.
+	Atomic bool
+	// Deferred counts the run's slices that are still to do, and are not in this work.
+	Deferred int
+
+	Checks audit.Checks
+	Old    Version       // in which checks find a slice's old rows
+	Keep   time.Duration // how long old data is to be kept for an undo; 0 for no longer than it is anyway
+	Pace   *pace.Pace
+	Lease  Lease // nil on an engine that takes its own as it submits
+	Notice func(text string)
 }
 
 // Task is one slice to replace, and the limits that its new rows must keep.
@@ -30,6 +45,8 @@ type Task struct {
 	Checks      sqlgen.Checks
 	AllowEmpty  bool
 	AllowShrink bool
+	// Restore is set in an undo: the slice gets the rows that it had at this version. A batch has only one.
+	Restore Version
 }
 
 // SlicesOf lists the tasks' slices.
@@ -88,5 +105,5 @@ var ErrUncertain = errors.New("the slice may or may not have been replaced")
 
 // StrayRow words the failure of the stray-row guard, given the row's partition value.
 func StrayRow(value string) error {
-	return fmt.Errorf("the query returned a stray row, outside the slice: %s\n  Filter the source on :start and :end, so that every row belongs to the slice", value)
+	return pace.Final{Err: fmt.Errorf("the query returned a stray row, outside the slice: %s\n  Filter the source on :start and :end, so that every row belongs to the slice", value)}
 }

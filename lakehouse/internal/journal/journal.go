@@ -3,17 +3,18 @@ package journal
 
 import (
 	"bytes"
+	"context"
 	"encoding/json"
-	"errors"
 	"fmt"
-	"io/fs"
-	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 	"time"
 
+	"golang.org/x/sync/errgroup"
+
 	"github.com/lakefill/lakefill/lakehouse/internal/engine"
+	"github.com/lakefill/lakefill/lakehouse/internal/lease"
+	"github.com/lakefill/lakefill/lakehouse/internal/state"
 )
 
 const (
@@ -34,68 +35,96 @@ type Entry struct {
 // Attempt opens a run or resumes it. It repeats the whole state, so earlier lines are not needed.
 type Attempt struct {
 	engine.RunRef
+	engine.Origin
 	Connection string   `json:"connection"`
 	Location   string   `json:"location"`
 	Table      []string `json:"table"`
 	Job        string   `json:"job"`
-	Handle     string   `json:"handle,omitempty"` // finds its work on a remote engine; replayed as "" once settled
+	Command    string   `json:"command,omitempty"` // resumes or repeats it
+	Leased     bool     `json:"leased,omitempty"`  // it is live only while it holds a lease
+	Handle     string   `json:"handle,omitempty"`  // finds its work on a remote engine; replayed as "" once settled
 	Unread     bool     `json:"table_unread,omitempty"`
 	Slices     []Slice  `json:"slices"`
 }
 
 // Slice is one slice's state.
 type Slice struct {
-	Name       string        `json:"name"`
-	Start      string        `json:"start"`
-	End        string        `json:"end"`
-	Status     engine.Status `json:"status"`
-	RowsBefore int64         `json:"rows_before"`
-	RowsAfter  *int64        `json:"rows_after,omitempty"`
-	WrittenAt  time.Time     `json:"written_at,omitzero"`
-	Message    string        `json:"message,omitempty"`
-	Uncertain  bool          `json:"uncertain,omitempty"`
+	Name        string        `json:"name"`
+	Start       string        `json:"start"`
+	End         string        `json:"end"`
+	Status      engine.Status `json:"status"`
+	RowsBefore  int64         `json:"rows_before"`
+	RowsAfter   *int64        `json:"rows_after,omitempty"`
+	WrittenAt   time.Time     `json:"written_at,omitzero"`
+	Message     string        `json:"message,omitempty"`
+	Uncertain   bool          `json:"uncertain,omitempty"`
+	BytesBefore *int64        `json:"bytes_before,omitempty"`
 }
 
 // Run is a journal replayed.
 type Run struct {
 	Attempt
 	Started time.Time
-	Status  string // as the last attempt ended; empty if it did not
-	URL     string // of a submitted run
-	Live    bool   // a process is writing it now, or its engine is still at work
+	Took    time.Duration // by the last attempt, if it has ended
+	Status  string        // as the last attempt ended; empty if it did not
+	URL     string        // of a submitted run
+	Live    bool          // a process is writing it now, or its engine is still at work
+	Stalled bool          // its process is there, and has let its lease run out
 }
 
-func pathOf(stateDir, id string) string { return filepath.Join(stateDir, "runs", id+extension) }
+func keyOf(id string) string { return "runs/" + id + extension }
+
+const readsAtOnce = 16
 
 // List replays every journal, oldest first.
-func List(stateDir string) ([]Run, error) {
-	files, err := os.ReadDir(filepath.Join(stateDir, "runs"))
-	if err != nil && !errors.Is(err, fs.ErrNotExist) {
-		return nil, fmt.Errorf("reading the state folder: %w", err)
+func List(ctx context.Context, store state.Store) ([]Run, error) {
+	names, err := store.List(ctx, "runs")
+	if err != nil {
+		return nil, err
 	}
-	var runs []Run
-	for _, file := range files {
-		id, isJournal := strings.CutSuffix(file.Name(), extension)
-		if !isJournal {
-			continue
-		}
-		run, err := replay(pathOf(stateDir, id))
-		if err != nil {
-			return nil, err
-		}
-		if run.ID != "" {
-			runs = append(runs, run)
+	runs := make([]Run, len(names))
+	reads, ctx := errgroup.WithContext(ctx)
+	reads.SetLimit(readsAtOnce)
+	for i, name := range names {
+		if id, isJournal := strings.CutSuffix(name, extension); isJournal {
+			reads.Go(func() (err error) {
+				runs[i], err = read(ctx, store, id)
+				return err
+			})
 		}
 	}
+	if err := reads.Wait(); err != nil {
+		return nil, err
+	}
+	runs = slices.DeleteFunc(runs, func(run Run) bool { return run.ID == "" })
 	slices.SortFunc(runs, func(a, b Run) int { return a.Started.Compare(b.Started) })
 	return runs, nil
 }
 
-func replay(path string) (Run, error) {
-	data, err := os.ReadFile(path)
+func read(ctx context.Context, store state.Store, id string) (Run, error) {
+	data, _, err := store.Read(ctx, keyOf(id))
 	if err != nil {
 		return Run{}, fmt.Errorf("reading a journal: %w", err)
 	}
+	run, err := replay(store.Path(keyOf(id)), data)
+	if err != nil || run.Status != "" {
+		return run, err
+	}
+	_, isLocal := store.(state.Folder)
+	locked := isLocal && isLocked(store.Path(keyOf(id)))
+	if run.Live = locked; run.Leased {
+		holders, err := lease.Registry{Store: store, Location: run.Location}.Holders(ctx, run.Table)
+		if err != nil {
+			return run, err
+		}
+		run.Live = slices.ContainsFunc(holders, func(h engine.Holder) bool { return h.Run == run.ID })
+		run.Stalled = locked && !run.Live
+	}
+	return run, nil
+}
+
+func replay(path string, data []byte) (Run, error) {
+	var attempted time.Time
 	var run Run
 	positions := map[string]int{}
 	for line := range bytes.Lines(data) {
@@ -107,7 +136,7 @@ func replay(path string) (Run, error) {
 		case err != nil:
 			// A crash tore this line. Its slices count as not done, and redoing a slice is safe.
 		case entry.Attempt != nil:
-			run.Attempt, run.Status = *entry.Attempt, ""
+			run.Attempt, run.Status, run.Took, attempted = *entry.Attempt, "", 0, entry.At
 			if run.Started.IsZero() {
 				run.Started = entry.At
 			}
@@ -118,7 +147,7 @@ func replay(path string) (Run, error) {
 		case entry.Settled:
 			run.Handle = ""
 		case entry.End != "":
-			run.Status = entry.End
+			run.Status, run.Took = entry.End, entry.At.Sub(attempted)
 		default:
 			for _, s := range entry.Slices {
 				if i, known := positions[s.Start]; known {
@@ -127,6 +156,5 @@ func replay(path string) (Run, error) {
 			}
 		}
 	}
-	run.Live = run.Status == "" && isLocked(path)
 	return run, nil
 }

@@ -10,14 +10,15 @@ import (
 
 	"github.com/lakefill/lakefill/lakehouse/internal/engine"
 	"github.com/lakefill/lakefill/lakehouse/internal/journal"
+	"github.com/lakefill/lakefill/lakehouse/internal/state"
 )
 
 // stateWith makes a state folder that holds one journal.
-func stateWith(t *testing.T, id string, content []byte) string {
+func stateWith(t *testing.T, id string, content []byte) state.Folder {
 	dir := t.TempDir()
 	require.NoError(t, os.Mkdir(filepath.Join(dir, "runs"), 0o755))
 	require.NoError(t, os.WriteFile(filepath.Join(dir, "runs", id+".jsonl"), content, 0o644))
-	return dir
+	return state.Folder(dir)
 }
 
 func versionOne(t *testing.T) []byte {
@@ -27,7 +28,7 @@ func versionOne(t *testing.T) []byte {
 }
 
 func TestVersionOneOpensWhole(t *testing.T) {
-	runs, err := journal.List(stateWith(t, "a", versionOne(t)))
+	runs, err := journal.List(t.Context(), stateWith(t, "a", versionOne(t)))
 	require.NoError(t, err)
 	run := runs[0]
 	require.Equal(t, []any{"failed", []string{"sales", "orders"}, "2025-03-01", "2025-03-04"}, []any{run.Status, run.Table, run.Start, run.End})
@@ -40,13 +41,13 @@ func TestAJournalCutAnywhereCanBeResumed(t *testing.T) {
 	whole := versionOne(t)
 	for size := 0; size < len(whole); size += 37 {
 		dir := stateWith(t, "a", whole[:size])
-		_, err := journal.List(dir)
+		_, err := journal.List(t.Context(), dir)
 		require.NoError(t, err)
 
 		writer, err := journal.Begin(t.Context(), dir, journal.Attempt{RunRef: engine.RunRef{ID: "a"}, Slices: []journal.Slice{{Start: "x"}}})
 		require.NoError(t, err)
 		require.NoError(t, writer.Record([]journal.Slice{{Start: "x", Status: engine.Done}}))
-		runs, err := journal.List(dir)
+		runs, err := journal.List(t.Context(), dir)
 		require.NoError(t, err)
 		require.True(t, runs[0].Live)
 		require.Equal(t, []journal.Slice{{Start: "x", Status: engine.Done}}, runs[0].Slices)
@@ -55,6 +56,6 @@ func TestAJournalCutAnywhereCanBeResumed(t *testing.T) {
 }
 
 func TestANewerVersionIsRefused(t *testing.T) {
-	_, err := journal.List(stateWith(t, "a", bytes.ReplaceAll(versionOne(t), []byte(`"version":1`), []byte(`"version":2`))))
+	_, err := journal.List(t.Context(), stateWith(t, "a", bytes.ReplaceAll(versionOne(t), []byte(`"version":1`), []byte(`"version":2`))))
 	require.ErrorContains(t, err, "newer lakefill")
 }

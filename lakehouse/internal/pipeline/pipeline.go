@@ -4,6 +4,7 @@ package pipeline
 
 import (
 	"context"
+	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -16,6 +17,9 @@ type Stager[R any] interface {
 	// Stage computes a batch without changing the table, and gives a result for each task.
 	// It is called concurrently.
 	Stage(ctx context.Context, batch []engine.Task) ([]Staged[R], error)
+	// RowsOf gives a query for a staged slice's rows, which Reader can run.
+	RowsOf(staged Staged[R]) string
+	Reader() engine.Reader
 	// Publish replaces the slices in one commit, or none of them. It is never called concurrently.
 	Publish(ctx context.Context, staged []Staged[R], stamp engine.Stamp) error
 }
@@ -25,6 +29,8 @@ type Staged[R any] struct {
 	Task   engine.Task
 	Rows   int64
 	Result R
+
+	refusal string // why it must not be published
 }
 
 type computed[R any] struct {
@@ -38,8 +44,7 @@ func Run[R any](ctx context.Context, work engine.Work, stager Stager[R], report 
 	p := newPublisher(work, stager, report)
 	if work.Serial {
 		for _, batch := range work.Batches {
-			staged, err := stager.Stage(ctx, batch)
-			if !p.accept(ctx, batch, computed[R]{staged, err}) || !p.flush(ctx) {
+			if work.Pace.Start(ctx, len(batch)) != nil || !p.accept(ctx, batch, attempt(ctx, work, stager, batch)) || !p.flush(ctx) {
 				return
 			}
 		}
@@ -76,21 +81,29 @@ func compute[R any](ctx context.Context, work engine.Work, stager Stager[R]) (re
 	}
 	var (
 		workers sync.WaitGroup
-		next    atomic.Int64
+		turn    sync.Mutex
+		next    int
 		halted  atomic.Bool
 	)
+	// One worker waits for the pace at a time, so that batches start in order.
+	take := func() (int, bool) {
+		turn.Lock()
+		defer turn.Unlock()
+		next++
+		return next - 1, next <= len(work.Batches) && work.Pace.Start(ctx, len(work.Batches[next-1])) == nil
+	}
 	for range min(work.Concurrency, len(work.Batches)) {
 		workers.Go(func() {
 			for ctx.Err() == nil && !halted.Load() {
-				i := int(next.Add(1)) - 1
-				if i >= len(work.Batches) {
+				i, more := take()
+				if !more {
 					return
 				}
-				staged, err := stager.Stage(ctx, work.Batches[i])
-				if !work.KeepGoing && (err != nil || anyRefused(staged)) {
+				result := attempt(ctx, work, stager, work.Batches[i])
+				if !work.KeepGoing && (result.err != nil || slices.ContainsFunc(result.staged, func(s Staged[R]) bool { return s.refusal != "" })) {
 					halted.Store(true)
 				}
-				results[i] <- computed[R]{staged, err}
+				results[i] <- result
 			}
 		})
 	}
@@ -98,15 +111,6 @@ func compute[R any](ctx context.Context, work engine.Work, stager Stager[R]) (re
 		cancel()
 		workers.Wait()
 	}
-}
-
-func anyRefused[R any](staged []Staged[R]) bool {
-	for _, s := range staged {
-		if s.Task.Refusal(s.Rows) != "" {
-			return true
-		}
-	}
-	return false
 }
 
 // commitDelay is how long a computed slice waits for others to share its commit. It grows with the

@@ -62,6 +62,9 @@ func (s *scripted) Publish(_ context.Context, staged []pipeline.Staged[int], sta
 	return nil
 }
 
+func (*scripted) RowsOf(pipeline.Staged[int]) string { return "" }
+func (*scripted) Reader() engine.Reader              { return nil }
+
 // run goes by a simulated clock, and returns the slices that were reported done.
 func (s *scripted) run(t *testing.T, work engine.Work) (done []int) {
 	job, err := sqlgen.ParseJob("job.sql", []byte("SELECT :day AS d"), sqlgen.JobOptions{Table: "t", Partition: "d"})
@@ -104,6 +107,20 @@ func TestWhatIsPublishedDoesNotDependOnTiming(t *testing.T) {
 		require.Zero(t, s.running.Load())
 		if len(want) > 0 {
 			require.Equal(t, len(s.fates)-len(want), s.remaining[len(s.remaining)-1])
+		}
+	}
+}
+
+func TestAnAtomicRunMakesOneCommitOrNone(t *testing.T) {
+	for seed := range 200 {
+		s := &scripted{fates: rapid.SliceOfN(rapid.SampledFrom(append(slices.Repeat([]string{"ok"}, 12), "error", "empty", "conflict")), 1, 10).Example(seed)}
+		s.durations = rapid.SliceOfN(rapid.SampledFrom([]time.Duration{0, time.Hour}), 10, 10).Example(seed)
+		done := s.run(t, engine.Work{Concurrency: 1 + seed%3, KeepGoing: seed%2 == 0, Atomic: true})
+		if slices.Equal(slices.Compact(slices.Clone(s.fates)), []string{"ok"}) {
+			require.Len(t, done, len(s.fates))
+			require.Equal(t, []int{0}, s.remaining)
+		} else {
+			require.Empty(t, s.published, s.fates)
 		}
 	}
 }

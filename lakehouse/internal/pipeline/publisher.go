@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/lakefill/lakefill/lakehouse/internal/engine"
+	"github.com/lakefill/lakefill/lakehouse/internal/pace"
 )
 
 // maxSlicesPerCommit bounds the size of a stamp.
@@ -32,10 +33,11 @@ type publisher[R any] struct {
 	remaining int
 	waiting   []Staged[R]
 	deadline  time.Time // for the waiting slices
+	spoiled   bool      // an atomic run can no longer publish
 }
 
 func newPublisher[R any](work engine.Work, stager Stager[R], report func([]engine.Outcome)) *publisher[R] {
-	p := &publisher[R]{work: work, stager: stager, report: report, started: time.Now()}
+	p := &publisher[R]{work: work, stager: stager, report: report, started: time.Now(), remaining: work.Deferred}
 	for _, batch := range work.Batches {
 		p.remaining += len(batch)
 	}
@@ -44,7 +46,7 @@ func newPublisher[R any](work engine.Work, stager Stager[R], report func([]engin
 
 // due fires when the waiting slices should be committed.
 func (p *publisher[R]) due() <-chan time.Time {
-	if len(p.waiting) == 0 {
+	if len(p.waiting) == 0 || p.work.Atomic {
 		return nil
 	}
 	return time.After(time.Until(p.deadline))
@@ -59,8 +61,8 @@ func (p *publisher[R]) accept(ctx context.Context, batch []engine.Task, result c
 		return p.reject(ctx, failures(batch, result.err))
 	}
 	for _, s := range result.staged {
-		if refusal := s.Task.Refusal(s.Rows); refusal != "" {
-			if !p.reject(ctx, []engine.Outcome{{Task: s.Task, Status: engine.Refused, Rows: s.Rows, Message: refusal}}) {
+		if s.refusal != "" {
+			if !p.reject(ctx, []engine.Outcome{{Task: s.Task, Status: engine.Refused, Rows: s.Rows, Message: s.refusal}}) {
 				return false
 			}
 			continue
@@ -70,7 +72,7 @@ func (p *publisher[R]) accept(ctx context.Context, batch []engine.Task, result c
 		}
 		p.waiting = append(p.waiting, s)
 		p.report([]engine.Outcome{{Task: s.Task, Status: engine.Staged, Rows: s.Rows}})
-		if len(p.waiting) == min(cmp.Or(p.work.SlicesPerCommit, maxSlicesPerCommit), maxSlicesPerCommit) && !p.flush(ctx) {
+		if !p.work.Atomic && len(p.waiting) == min(cmp.Or(p.work.SlicesPerCommit, maxSlicesPerCommit), maxSlicesPerCommit) && !p.flush(ctx) {
 			return false
 		}
 	}
@@ -79,6 +81,7 @@ func (p *publisher[R]) accept(ctx context.Context, batch []engine.Task, result c
 
 // reject first publishes the good slices before the bad one, so that every commit covers neighbours.
 func (p *publisher[R]) reject(ctx context.Context, outcomes []engine.Outcome) bool {
+	p.spoiled = p.work.Atomic
 	goesOn := p.flush(ctx)
 	p.report(outcomes)
 	return goesOn && p.work.KeepGoing
@@ -88,14 +91,14 @@ func (p *publisher[R]) reject(ctx context.Context, outcomes []engine.Outcome) bo
 func (p *publisher[R]) flush(ctx context.Context) bool {
 	waiting := p.waiting
 	p.waiting = nil
-	return p.publish(ctx, waiting)
+	return p.spoiled || p.publish(ctx, waiting)
 }
 
 func (p *publisher[R]) publish(ctx context.Context, staged []Staged[R]) bool {
 	if len(staged) == 0 || ctx.Err() != nil {
 		return ctx.Err() == nil
 	}
-	stamp := engine.Stamp{RunRef: p.work.Run, Remaining: p.remaining - len(staged)}
+	stamp := engine.Stamp{RunRef: p.work.Run, Origin: p.work.Origin, Remaining: p.remaining - len(staged)}
 	tasks, done := make([]engine.Task, len(staged)), make([]engine.Outcome, len(staged))
 	for i, s := range staged {
 		start, _ := s.Task.Slice.Bounds()
@@ -103,14 +106,21 @@ func (p *publisher[R]) publish(ctx context.Context, staged []Staged[R]) bool {
 		tasks[i], done[i] = s.Task, engine.Outcome{Task: s.Task, Status: engine.Done, Rows: s.Rows}
 	}
 
-	err := p.stager.Publish(ctx, slices.Clone(staged), stamp)
+	err := p.work.Pace.Retry(ctx, nameOf(tasks), func() error { return p.commit(ctx, staged, stamp) })
 	conflict, conflicted := errors.AsType[*ConflictError](err)
 	switch {
 	case err == nil:
 		p.remaining = stamp.Remaining
+		p.work.Origin.Earlier++
 		p.report(done)
 		return true
 	case errors.Is(err, engine.ErrUncertain):
+	case errors.Is(err, engine.ErrLeaseLost):
+		p.report(failures(tasks, err))
+		return false
+	case conflicted && p.work.Atomic:
+		p.report(failures(tasks[conflict.Index:conflict.Index+1], err))
+		return false
 	case conflicted:
 		at := conflict.Index
 		goesOn := p.publish(ctx, staged[:at])
@@ -121,6 +131,19 @@ func (p *publisher[R]) publish(ctx context.Context, staged []Staged[R]) bool {
 	}
 	p.report(failures(tasks, err))
 	return p.work.KeepGoing
+}
+
+func (p *publisher[R]) commit(ctx context.Context, staged []Staged[R], stamp engine.Stamp) error {
+	if p.work.Lease != nil {
+		if err := p.work.Lease.Confirm(ctx); err != nil {
+			return err
+		}
+	}
+	err := p.stager.Publish(ctx, slices.Clone(staged), stamp)
+	if errors.Is(err, engine.ErrUncertain) {
+		return pace.Final{Err: err}
+	}
+	return err
 }
 
 func failures(tasks []engine.Task, err error) []engine.Outcome {

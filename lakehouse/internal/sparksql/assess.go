@@ -2,7 +2,10 @@ package sparksql
 
 import (
 	"fmt"
+	"math"
 	"slices"
+	"strconv"
+	"time"
 
 	"github.com/lakefill/lakefill/lakehouse/internal/engine"
 	"github.com/lakefill/lakefill/sqlgen"
@@ -17,8 +20,14 @@ func (t *Table) IsFiles() bool {
 func (t *Table) OwnMode() string { return t.property("Storage Properties", "partitionOverwriteMode") }
 
 // AssessFiles says whether a dynamic overwrite by these columns is safe.
-func (t *Table) AssessFiles(keys []string, d *engine.Description) {
-	d.Strategy = "dynamic INSERT OVERWRITE"
+func (t *Table) AssessFiles(keys []string, atomic bool, d *engine.Description) {
+	d.Strategy, d.Undo.Impossible = "dynamic INSERT OVERWRITE", "this "+t.Provider+" table keeps no history, so the rows that are replaced are gone."
+	if d.Exists {
+		d.Streaming = "A stream that reads this table's folder takes the new files for more rows. Stop it first, and restart it from a new checkpoint."
+	}
+	if atomic {
+		d.Refuse("this "+t.Provider+" table has no transactions, so --atomic cannot publish the range in one commit", "Leave out --atomic, or convert the table to Delta or Iceberg.")
+	}
 	partitions := t.PartitionColumns()
 	missing := slices.DeleteFunc(slices.Clone(keys), func(name string) bool { return slices.Contains(partitions, name) })
 	switch {
@@ -38,11 +47,14 @@ func (t *Table) AssessFiles(keys []string, d *engine.Description) {
 	}
 }
 
-// AssessDelta says whether REPLACE WHERE can be used. It can on any layout: partitioned, clustered or neither.
-func (t *Table) AssessDelta(d *engine.Description) {
-	d.Strategy = "REPLACE WHERE on Delta"
-	if t.property("Table Properties", "delta.appendOnly") == "true" {
-		d.Refuse("the table has delta.appendOnly=true, so Delta lets no row be replaced", "Unset that property for the backfill.")
+// AssessIceberg says how long an undo stays possible, with Iceberg's SQL for tags or without.
+func (t *Table) AssessIceberg(canTag bool, d *engine.Description) {
+	d.Streaming, d.Undo = streamingNote(d, "stops Spark's streaming readers of this table", "streaming-skip-overwrite-snapshots"), engine.Undo{How: "a tag on the old snapshot"}
+	if !canTag {
+		d.Undo = engine.Undo{Limit: 5 * 24 * time.Hour, How: "history.expire.max-snapshot-age-ms, since a tag needs Iceberg's SQL extensions"}
+		if ms, err := strconv.ParseInt(t.property("Table Properties", "history.expire.max-snapshot-age-ms"), 10, 64); err == nil {
+			d.Undo.Limit = time.Duration(min(max(ms, 1), math.MaxInt64/int64(time.Millisecond))) * time.Millisecond
+		}
 	}
 }
 

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/lakefill/lakefill/lakehouse/internal/audit"
 	"github.com/lakefill/lakefill/sqlgen"
 	"github.com/lakefill/lakefill/sqlgen/token"
 )
@@ -20,15 +21,7 @@ type Session interface {
 }
 
 // Row holds each value as text, or nil for NULL.
-type Row []*string
-
-// Text gives a value, or "" for NULL.
-func (r Row) Text(column int) string {
-	if r[column] == nil {
-		return ""
-	}
-	return *r[column]
-}
+type Row = audit.Row
 
 // ParseName splits a qualified name, or returns nil if the text is none.
 func ParseName(text string) (parts []string) {
@@ -91,4 +84,13 @@ func (s Staging) SchemaFor(table []string) []string {
 		return table[:last:last]
 	}
 	return s.Schema
+}
+
+// ShowTables lists a schema's tables whose names have this prefix. The name is its second column.
+func ShowTables(schema []string, prefix string) string {
+	in := ""
+	if len(schema) > 0 {
+		in = " IN " + token.Spark.QuoteName(schema...)
+	}
+	return fmt.Sprintf("SHOW TABLES%s LIKE '%s*'", in, prefix)
 }

@@ -1,6 +1,7 @@
 package sparksql
 
 import (
+	"fmt"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -49,4 +50,13 @@ func TestATableIsNotTakenForItsNamesakeInAnotherCatalog(t *testing.T) {
 	} {
 		require.Equal(t, want, table.IsNamedIn(text), text)
 	}
+}
+
+func TestAPlansScansAreAddedUp(t *testing.T) {
+	const plan = "== Optimized Logical Plan ==\nJoin Inner, Statistics(sizeInBytes=9.0 GiB)\n:- Relation a[id#1] parquet, Statistics(sizeInBytes=1.5 KiB)\n" +
+		"+- RelationV2[id#2] b, Statistics(sizeInBytes=%s, rowCount=3)\n\n== Physical Plan =="
+	total, known := bytesRead(fmt.Sprintf(plan, "24.0 B"))
+	require.Equal(t, []any{int64(1560), true}, []any{total, known})
+	_, known = bytesRead(fmt.Sprintf(plan, "8.0 EiB"))
+	require.False(t, known)
 }

@@ -8,6 +8,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/lakefill/lakefill/lakehouse/internal/audit"
 	"github.com/lakefill/lakefill/lakehouse/internal/engine"
 	"github.com/lakefill/lakefill/sqlgen"
 	"github.com/lakefill/lakefill/sqlgen/token"
@@ -55,15 +56,10 @@ type Tally struct {
 	Findings map[string]string
 }
 
-// neighbours cuts slices, given oldest first, into runs of at most this many with no gap.
-func neighbours(all []sqlgen.Slice, most int) [][]sqlgen.Slice {
-	return (&sqlgen.Job{Batch: most}).Batches(all)
-}
-
 // Predicate holds for exactly the rows of these slices, given oldest first.
 func (s *Slicer) Predicate(all []sqlgen.Slice) string {
 	var alternatives []string
-	for _, run := range neighbours(all, len(all)) {
+	for _, run := range audit.Neighbours(all, len(all)) {
 		alternatives = append(alternatives, "("+s.Key.Predicate(token.Spark, run...)+")")
 	}
 	return "(" + strings.Join(alternatives, " OR ") + ")"
@@ -71,7 +67,7 @@ func (s *Slicer) Predicate(all []sqlgen.Slice) string {
 
 // TallyTable reads only these slices of a table.
 func (s *Slicer) TallyTable(ctx context.Context, name string, all []sqlgen.Slice, p Probe) (tallies []Tally, err error) {
-	for _, run := range neighbours(all, slicesPerTally) {
+	for _, run := range audit.Neighbours(all, slicesPerTally) {
 		part, _, err := s.tally(ctx, name+" WHERE "+s.Predicate(run), run, p)
 		if err != nil {
 			return nil, err

@@ -76,3 +76,14 @@ func (c *Client) List(ctx context.Context, folder string) (names []string, err e
 	slices.Sort(names)
 	return names, nil
 }
+
+// Delete removes a folder and all in it. It is no error if there is none.
+func (c *Client) Delete(ctx context.Context, folder string) error {
+	err := Do(ctx, c, func(ctx context.Context, sdk SDK) error {
+		return workspace.NewWorkspace(sdk).Delete(ctx, workspace.Delete{Path: folder, Recursive: true})
+	})
+	if IsMissing(err) {
+		return nil
+	}
+	return err
+}

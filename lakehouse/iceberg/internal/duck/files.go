@@ -62,13 +62,13 @@ func (f fileSource) call() string { return f.function + "(" + f.paths + f.option
 
 // fileSource returns false for a reference to anything but files.
 func (s *Sources) fileSource(ctx context.Context, ref reference) (f fileSource, ok bool, err error) {
-	if ref.isCall() {
+	if ref.IsCall() {
 		f, err = s.calledFile(ctx, ref)
-	} else if path := strings.Join(ref.name(), "."); formatOf(path) != notFile {
+	} else if path := strings.Join(ref.Name(), "."); formatOf(path) != notFile {
 		f = fileSource{format: formatOf(path), function: readers[formatOf(path)], barePath: path}
 		f.alias, _, _ = strings.Cut(filepath.Base(path), ".")
 		f.paths, err = s.locate(ctx, path, true)
-	} else if ref.tokens[0].Kind == token.String {
+	} else if ref.Tokens[0].Kind == token.String {
 		err = &Error{Message: fmt.Sprintf("cannot tell the format of %s from its name", path), Remedy: "Read it with read_csv(...), read_json(...) or read_parquet(...)."}
 	}
 	if err != nil || f.format == notFile {
@@ -78,7 +78,7 @@ func (s *Sources) fileSource(ctx context.Context, ref reference) (f fileSource, 
 	for _, option := range map[fileFormat][]string{
 		csvFile: {"sample_size", "files_to_sniff"}, jsonFile: {"sample_size", "maximum_sample_files"},
 	}[f.format] {
-		if !ref.mentions(option, "columns") {
+		if !mentions(ref, option, "columns") {
 			f.options += ", " + option + " = -1"
 		}
 	}
@@ -88,13 +88,13 @@ func (s *Sources) fileSource(ctx context.Context, ref reference) (f fileSource, 
 	return f, true, nil
 }
 
-func (r reference) mentions(words ...string) bool {
-	return slices.ContainsFunc(r.tokens, func(t token.Token) bool { return t.Is(words...) })
+func mentions(r reference, words ...string) bool {
+	return slices.ContainsFunc(r.Tokens, func(t token.Token) bool { return t.Is(words...) })
 }
 
 func (s *Sources) calledFile(ctx context.Context, ref reference) (fileSource, error) {
-	f := fileSource{format: readerOf(ref.tokens[0]), function: ref.tokens[0].Text, alias: ref.tokens[0].Text}
-	arguments := ref.tokens[2 : len(ref.tokens)-1]
+	f := fileSource{format: readerOf(ref.Tokens[0]), function: ref.Tokens[0].Text, alias: ref.Tokens[0].Text}
+	arguments := ref.Tokens[2 : len(ref.Tokens)-1]
 	end := 0
 	for depth := 0; end < len(arguments) && (depth > 0 || !arguments[end].Is(",")); end++ {
 		if arguments[end].Is("(", "[") {
@@ -107,7 +107,7 @@ func (s *Sources) calledFile(ctx context.Context, ref reference) (fileSource, er
 		return fileSource{}, nil // DuckDB reports the syntax error
 	}
 	textOf := func(tokens []token.Token) string {
-		return ref.text[tokens[0].Offset-ref.tokens[0].Offset : tokens[len(tokens)-1].End()-ref.tokens[0].Offset]
+		return ref.Text[tokens[0].Offset-ref.Tokens[0].Offset : tokens[len(tokens)-1].End()-ref.Tokens[0].Offset]
 	}
 	if end < len(arguments) {
 		f.options = textOf(arguments[end:])
@@ -125,7 +125,7 @@ func (s *Sources) calledFile(ctx context.Context, ref reference) (fileSource, er
 	located := make([]string, len(paths))
 	for i, path := range paths {
 		var err error
-		isText := (f.format == csvFile || f.format == jsonFile) && !ref.mentions("encoding")
+		isText := (f.format == csvFile || f.format == jsonFile) && !mentions(ref, "encoding")
 		if located[i], err = s.locate(ctx, fmt.Sprint(path), isText); err != nil {
 			return f, err
 		}

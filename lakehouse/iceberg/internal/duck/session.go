@@ -2,6 +2,7 @@
 package duck
 
 import (
+	"cmp"
 	"context"
 	"database/sql"
 	"database/sql/driver"
@@ -95,6 +96,26 @@ func (s *Session) Rows(ctx context.Context, query string, into []any, visit func
 		}
 	}
 	return explain(ctx, rows.Err())
+}
+
+// Texts runs a query whose columns are all text, and gives each row's values.
+func (s *Session) Texts(ctx context.Context, query string, each func([]*string)) error {
+	rows, err := s.db.QueryContext(ctx, query)
+	if err != nil {
+		return explain(ctx, err)
+	}
+	defer rows.Close()
+	names, err := rows.Columns()
+	for err == nil && rows.Next() {
+		values, into := make([]*string, len(names)), make([]any, len(names))
+		for i := range into {
+			into[i] = &values[i]
+		}
+		if err = rows.Scan(into...); err == nil {
+			each(values)
+		}
+	}
+	return explain(ctx, cmp.Or(err, rows.Err()))
 }
 
 // Column is a column of a query's result.

@@ -7,13 +7,16 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/lakefill/lakefill/lakehouse/internal/references"
 	"github.com/lakefill/lakefill/sqlgen/token"
 )
 
 // Scan reads a table of the lake.
 type Scan struct {
-	SQL   string
-	Files string // a list of the Parquet files behind it, or "" if there are none
+	SQL    string
+	Files  string // a list of the Parquet files behind it, or "" if there are none
+	Bytes  int64  // of the table's own files
+	Pinned string // names the table and its snapshot
 }
 
 // TableFinder returns nil for a name that is no table of the lake.
@@ -34,6 +37,7 @@ type sharedSource struct {
 	view     string // set for a table of the lake
 	files    string // set while it is read from Parquet files
 	loaded   bool
+	bytes    int64 // of a table of the lake
 }
 
 // NewSources resolves relative paths against dir, which is absolute.
@@ -44,15 +48,15 @@ func NewSources(session *Session, dir string, findTable TableFinder) *Sources {
 // Share prepares the sources that two bindings of one query have in common. CSV and JSON files are
 // read here, once. It reports whether that was every source.
 func (s *Sources) Share(ctx context.Context, first, last string) (all bool, err error) {
-	others := references(last)
+	others := referencesOf(last)
 	// A reader's filename column is lost when its rows are loaded.
 	needsReader := slices.ContainsFunc(token.Scan(first, token.DuckDB), func(t token.Token) bool { return t.Is("filename") })
 	all = true
-	for _, ref := range references(first) {
-		if !slices.ContainsFunc(others, func(other reference) bool { return other.text == ref.text }) {
+	for _, ref := range referencesOf(first) {
+		if !slices.ContainsFunc(others, func(other reference) bool { return other.Text == ref.Text }) {
 			all = false
-		} else if s.shared[ref.text] == nil {
-			if s.shared[ref.text], err = s.share(ctx, ref, needsReader); err != nil {
+		} else if s.shared[ref.Text] == nil {
+			if s.shared[ref.Text], err = s.share(ctx, ref, needsReader); err != nil {
 				return false, atReference(err, ref)
 			}
 		}
@@ -61,14 +65,14 @@ func (s *Sources) Share(ctx context.Context, first, last string) (all bool, err 
 }
 
 func (s *Sources) share(ctx context.Context, ref reference, needsReader bool) (*sharedSource, error) {
-	if !ref.isCall() && ref.tokens[0].Kind != token.String {
+	if !ref.IsCall() && ref.Tokens[0].Kind != token.String {
 		if source, err := s.shareTable(ctx, ref); source != nil || err != nil {
 			return source, err
 		}
 	}
 	f, isFile, err := s.fileSource(ctx, ref)
 	if !isFile {
-		return &sharedSource{relation: ref.text}, err
+		return &sharedSource{relation: ref.Text}, err
 	}
 	source := &sharedSource{relation: f.call(), alias: f.alias}
 	switch {
@@ -84,7 +88,7 @@ func (s *Sources) share(ctx context.Context, ref reference, needsReader bool) (*
 }
 
 func (s *Sources) shareTable(ctx context.Context, ref reference) (*sharedSource, error) {
-	name := ref.name()
+	name := ref.Name()
 	scan, err := s.findTable(ctx, name)
 	if scan == nil {
 		return nil, err
@@ -101,7 +105,7 @@ func (s *Sources) shareTable(ctx context.Context, ref reference) (*sharedSource,
 			return nil, err
 		}
 	}
-	return &sharedSource{relation: view, view: view, files: scan.Files}, s.session.Exec(ctx, "CREATE OR REPLACE VIEW "+view+" AS "+scan.SQL)
+	return &sharedSource{relation: view, view: view, files: scan.Files, bytes: scan.Bytes}, s.session.Exec(ctx, "CREATE OR REPLACE VIEW "+view+" AS "+scan.SQL)
 }
 
 // load copies a source into the session, where it spills to disk if need be.
@@ -123,8 +127,8 @@ func (s *Sources) load(ctx context.Context, source *sharedSource, orderBy string
 
 // Refresh makes the query see the present rows of the tables that match.
 func (s *Sources) Refresh(ctx context.Context, query string, matches func(name []string) bool) error {
-	for _, ref := range references(query) {
-		if source := s.shared[ref.text]; source != nil && source.view != "" && matches(ref.name()) {
+	for _, ref := range referencesOf(query) {
+		if source := s.shared[ref.Text]; source != nil && source.view != "" && matches(ref.Name()) {
 			if _, err := s.shareTable(ctx, ref); err != nil {
 				return err
 			}
@@ -135,8 +139,8 @@ func (s *Sources) Refresh(ctx context.Context, query string, matches func(name [
 
 // CheckFiles makes sure that the files which this binding alone names are there.
 func (s *Sources) CheckFiles(ctx context.Context, query string) error {
-	for _, ref := range references(query) {
-		if s.shared[ref.text] == nil {
+	for _, ref := range referencesOf(query) {
+		if s.shared[ref.Text] == nil {
 			if _, _, err := s.fileSource(ctx, ref); err != nil {
 				return atReference(err, ref)
 			}
@@ -147,28 +151,42 @@ func (s *Sources) CheckFiles(ctx context.Context, query string) error {
 
 // Resolve rewrites a query to read its sources. It may be called concurrently.
 func (s *Sources) Resolve(ctx context.Context, query string) (string, error) {
-	return rewrite(query, references(query), func(ref reference) (string, error) {
-		source := s.shared[ref.text]
+	return references.Rewrite(query, referencesOf(query), func(ref reference) (string, error) {
+		source := s.shared[ref.Text]
 		if source == nil {
 			f, isFile, err := s.fileSource(ctx, ref)
 			if !isFile {
-				return ref.text, atReference(err, ref)
+				return ref.Text, atReference(err, ref)
 			}
 			source = &sharedSource{relation: f.call(), alias: f.alias}
 			if err := s.session.checkGuesses(ctx, f, source.relation); err != nil {
 				return "", atReference(unreadable(err, f), ref)
 			}
 		}
-		if source.alias == "" || ref.hasAlias {
-			return source.relation, nil
-		}
-		return source.relation + " AS " + Name(source.alias), nil
+		return source.spell(ref), nil
 	})
+}
+
+// ResolveShared rewrites only the references to shared sources, so it suits a query that is in part resolved.
+func (s *Sources) ResolveShared(query string) (string, error) {
+	return references.Rewrite(query, referencesOf(query), func(ref reference) (string, error) {
+		if source := s.shared[ref.Text]; source != nil {
+			return source.spell(ref), nil
+		}
+		return ref.Text, nil
+	})
+}
+
+func (s *sharedSource) spell(ref reference) string {
+	if s.alias == "" || ref.HasAlias {
+		return s.relation
+	}
+	return s.relation + " AS " + Name(s.alias)
 }
 
 func atReference(err error, ref reference) error {
 	if explained, ok := errors.AsType[*Error](err); ok {
-		explained.Line = ref.line
+		explained.Line = ref.Line
 	}
 	return err
 }

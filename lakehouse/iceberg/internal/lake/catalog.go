@@ -72,25 +72,33 @@ func (c *Catalog) open(create bool) (bool, error) {
 	return true, nil
 }
 
-// Names lists every table.
-func (c *Catalog) Names(ctx context.Context) ([]string, error) {
+// Identifiers lists every table.
+func (c *Catalog) Identifiers(ctx context.Context) (ids []table.Identifier, err error) {
 	if exists, err := c.open(false); !exists {
 		return nil, err
 	}
-	rows, err := c.db.QueryContext(ctx, "SELECT table_namespace || '.' || table_name FROM iceberg_tables WHERE catalog_name = ? ORDER BY 1", c.name)
+	rows, err := c.db.QueryContext(ctx, "SELECT table_namespace, table_name FROM iceberg_tables WHERE catalog_name = ? ORDER BY 1, 2", c.name)
 	if err != nil {
 		return nil, err
 	}
 	defer rows.Close()
-	var names []string
 	for rows.Next() {
-		var name string
-		if err := rows.Scan(&name); err != nil {
+		var namespace, name string
+		if err := rows.Scan(&namespace, &name); err != nil {
 			return nil, err
 		}
-		names = append(names, name)
+		ids = append(ids, append(strings.Split(namespace, "."), name))
 	}
-	return names, rows.Err()
+	return ids, rows.Err()
+}
+
+// Names lists every table, for display.
+func (c *Catalog) Names(ctx context.Context) (names []string, err error) {
+	ids, err := c.Identifiers(ctx)
+	for _, id := range ids {
+		names = append(names, strings.Join(id, "."))
+	}
+	return names, err
 }
 
 // Qualify puts a bare table name in the default namespace.

@@ -3,7 +3,6 @@ package lake
 import (
 	"bytes"
 	"context"
-	"encoding/json"
 	"slices"
 	"strings"
 
@@ -22,18 +21,10 @@ func (c plainPathCatalog) LoadTable(ctx context.Context, id table.Identifier) (*
 func (c plainPathCatalog) CommitTable(ctx context.Context, id table.Identifier, requirements []table.Requirement, updates []table.Update) (table.Metadata, string, error) {
 	updates = slices.Clone(updates)
 	for i, update := range updates {
-		if update.Action() != table.UpdateAddSnapshot {
-			continue
-		}
-		// The update's type is not exported, but its JSON form is part of the Iceberg specification.
-		var added struct{ Snapshot table.Snapshot }
-		encoded, err := json.Marshal(update)
-		if err == nil {
-			err = json.Unmarshal(encoded, &added)
-		}
-		if err == nil && unescape(added.Snapshot.ManifestList) != added.Snapshot.ManifestList {
-			err = unescapeManifestList(&added.Snapshot)
-			updates[i] = table.NewAddSnapshotUpdate(&added.Snapshot)
+		added, err := addedBy(update)
+		if err == nil && added != nil && unescape(added.ManifestList) != added.ManifestList {
+			err = unescapeManifestList(added)
+			updates[i] = table.NewAddSnapshotUpdate(added)
 		}
 		if err != nil {
 			return nil, "", err

@@ -26,7 +26,9 @@ func New(parent string) (*Dir, error) {
 	if err := os.MkdirAll(parent, 0o755); err != nil {
 		return nil, err
 	}
-	sweep(parent)
+	for _, path := range Abandoned(parent) {
+		_ = RemoveAbandoned(path) // it is only litter
+	}
 	path, err := os.MkdirTemp(parent, prefix)
 	if err != nil {
 		return nil, err
@@ -43,16 +45,22 @@ func New(parent string) (*Dir, error) {
 // Remove deletes the folder and all in it.
 func (d *Dir) Remove() error { return errors.Join(d.lock.Close(), os.RemoveAll(d.Path)) }
 
-func sweep(parent string) {
+// Abandoned lists the folders inside parent whose processes have gone.
+func Abandoned(parent string) (paths []string) {
 	entries, _ := os.ReadDir(parent)
 	for _, entry := range entries {
 		if !entry.IsDir() || !strings.HasPrefix(entry.Name(), prefix) {
 			continue
 		}
 		path := filepath.Join(parent, entry.Name())
-		old := &Dir{Path: path, lock: flock.New(filepath.Join(path, lockName), flock.SetFlag(os.O_RDWR))}
-		if abandoned, _ := old.lock.TryLock(); abandoned {
-			_ = old.Remove()
+		lock := flock.New(filepath.Join(path, lockName), flock.SetFlag(os.O_RDWR))
+		if free, _ := lock.TryLock(); free {
+			paths = append(paths, path)
 		}
+		_ = lock.Close()
 	}
+	return paths
 }
+
+// RemoveAbandoned deletes a folder that Abandoned listed. No process ever takes one up again.
+func RemoveAbandoned(path string) error { return os.RemoveAll(path) }

@@ -1,0 +1,104 @@
+package iceberg
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/apache/iceberg-go/table"
+	"github.com/dustin/go-humanize/english"
+
+	"github.com/lakefill/lakefill/lakehouse/iceberg/internal/lake"
+	"github.com/lakefill/lakefill/lakehouse/iceberg/internal/scratch"
+	"github.com/lakefill/lakefill/lakehouse/internal/engine"
+)
+
+// tables loads one table or, with no name, each of the catalog's that can be loaded.
+func (d *driver) tables(ctx context.Context, name []string) (tables []*table.Table, err error) {
+	if name != nil {
+		tbl, err := d.catalog.Load(ctx, name)
+		if tbl == nil {
+			return nil, err
+		}
+		return []*table.Table{tbl}, nil
+	}
+	names, err := d.catalog.Identifiers(ctx)
+	for _, name := range names {
+		if tbl, _ := d.catalog.Load(ctx, name); tbl != nil { // somebody else's broken table must not hide this one
+			tables = append(tables, tbl)
+		}
+	}
+	return tables, cmp.Or(err, ctx.Err())
+}
+
+// Commits looks beyond the current snapshot's ancestors: an expiry leaves gaps among those, and keeps the tagged ones.
+func (d *driver) Commits(ctx context.Context, name []string, run string) ([]string, []engine.Stamp, error) {
+	tables, err := d.tables(ctx, name)
+	for _, tbl := range tables {
+		var stamps []engine.Stamp
+		for _, snapshot := range tbl.Metadata().Snapshots() {
+			if !strings.Contains(stampOf(snapshot), run) {
+				continue
+			}
+			stamp, err := engine.DecodeStamp(stampOf(snapshot), time.UnixMilli(snapshot.TimestampMs))
+			if err != nil {
+				return nil, nil, err
+			}
+			if stamp.After = versionOfSnapshot(snapshot.SnapshotID); stamp.ID == run {
+				stamps = append(stamps, stamp)
+			}
+		}
+		if len(stamps) > 0 {
+			slices.SortStableFunc(stamps, func(a, b engine.Stamp) int { return a.Time.Compare(b.Time) })
+			return tbl.Identifier(), stamps, nil
+		}
+	}
+	return nil, nil, err
+}
+
+func (d *driver) Leftovers(ctx context.Context, name []string) (left []engine.Leftover, err error) {
+	tables, err := d.tables(ctx, name)
+	for _, tbl := range tables {
+		if !lake.IsLocal(dataDirOf(tbl)) {
+			continue
+		}
+		for _, path := range scratch.Abandoned(lake.LocalPath(dataDirOf(tbl))) {
+			left = append(left, engine.Leftover{Table: nameOf(tbl), What: "working folder " + path, Remove: func(context.Context) error { return scratch.RemoveAbandoned(path) }})
+		}
+		left = slices.Concat(left, d.intentsLeft(tbl), d.tagsLeft(tbl))
+	}
+	return left, err
+}
+
+func (d *driver) Expirable(ctx context.Context, name []string) (left []engine.Leftover, err error) {
+	tables, err := d.tables(ctx, name)
+	for _, tbl := range tables {
+		tx := tbl.NewTransaction()
+		if err := tx.ExpireSnapshots(); err != nil {
+			return nil, fmt.Errorf("%s: %w", nameOf(tbl), err)
+		}
+		staged, err := tx.StagedTable()
+		if err != nil {
+			return nil, err
+		}
+		if going := len(tbl.Metadata().Snapshots()) - len(staged.Metadata().Snapshots()); going > 0 {
+			what := english.Plural(going, "snapshot", "") + " past the table's retention, and the files that no other needs"
+			left = append(left, engine.Leftover{Table: nameOf(tbl), What: what, Remove: func(ctx context.Context) error { return d.expire(ctx, tbl.Identifier()) }})
+		}
+	}
+	return left, err
+}
+
+func (d *driver) expire(ctx context.Context, name []string) error {
+	return d.change(ctx, name, func(tbl *table.Table) error {
+		tx := tbl.NewTransaction()
+		err := tx.ExpireSnapshots()
+		if err == nil {
+			_, err = tx.Commit(ctx)
+		}
+		return err
+	})
+}

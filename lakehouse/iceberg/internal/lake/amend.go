@@ -1,0 +1,53 @@
+package lake
+
+import (
+	"context"
+	"encoding/json"
+	"slices"
+
+	"github.com/apache/iceberg-go/table"
+)
+
+// amendedCatalog adds to a commit what iceberg-go's transactions have no words for.
+type amendedCatalog struct {
+	plainPathCatalog
+	requirements []table.Requirement
+	updates      func(added table.Snapshot) []table.Update
+}
+
+// Amended gives a table whose commits have more requirements, and more updates after the snapshot that they add.
+func (c *Catalog) Amended(tbl *table.Table, requirements []table.Requirement, updates func(added table.Snapshot) []table.Update) *table.Table {
+	return table.New(tbl.Identifier(), tbl.Metadata(), tbl.MetadataLocation(), tbl.FS, amendedCatalog{plainPathCatalog{c}, requirements, updates})
+}
+
+func (c amendedCatalog) CommitTable(ctx context.Context, id table.Identifier, requirements []table.Requirement, updates []table.Update) (table.Metadata, string, error) {
+	var more []table.Update
+	for _, update := range updates {
+		if added, err := addedBy(update); err != nil {
+			return nil, "", err
+		} else if added != nil {
+			more = c.updates(*added)
+		}
+	}
+	return c.plainPathCatalog.CommitTable(ctx, id, slices.Concat(requirements, c.requirements), slices.Concat(updates, more))
+}
+
+// Update commits changes that add no snapshot.
+func (c *Catalog) Update(ctx context.Context, tbl *table.Table, updates []table.Update) error {
+	_, _, err := plainPathCatalog{c}.CommitTable(ctx, tbl.Identifier(), []table.Requirement{table.AssertTableUUID(tbl.Metadata().TableUUID())}, updates)
+	return err
+}
+
+// addedBy returns nil for an update that adds no snapshot.
+func addedBy(update table.Update) (*table.Snapshot, error) {
+	if update.Action() != table.UpdateAddSnapshot {
+		return nil, nil
+	}
+	// The update's type is not exported, but its JSON form is part of the Iceberg specification.
+	var added struct{ Snapshot table.Snapshot }
+	encoded, err := json.Marshal(update)
+	if err == nil {
+		err = json.Unmarshal(encoded, &added)
+	}
+	return &added.Snapshot, err
+}

@@ -1,0 +1,152 @@
+package iceberg
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
+
+	ice "github.com/apache/iceberg-go"
+	"github.com/apache/iceberg-go/table"
+
+	"github.com/lakefill/lakefill/lakehouse/iceberg/internal/duck"
+	"github.com/lakefill/lakefill/lakehouse/internal/audit"
+	"github.com/lakefill/lakefill/lakehouse/internal/engine"
+	"github.com/lakefill/lakefill/sqlgen"
+	"github.com/lakefill/lakefill/sqlgen/token"
+)
+
+var speech = audit.Speech{
+	Dialect: token.DuckDB, Text: "VARCHAR", RowsAsJSON: "string_agg(CAST(to_json(lakefill_row) AS VARCHAR), chr(9))",
+	Checksum: func(columns []string) string {
+		return "sum(md5_number_lower(CAST(row(" + strings.Join(columns, ", ") + ") AS VARCHAR)))"
+	},
+}
+
+// reader reads the range at any snapshot. It shares nothing that changes with the publisher.
+type reader struct {
+	*target
+	opened *table.Table // nil if there was no table
+
+	mutex    sync.Mutex
+	placer   *tracker
+	versions map[engine.Version]map[int][]*placedFile
+}
+
+func newReader(t *target) *reader {
+	return &reader{
+		target: t, opened: t.tracker.table, placer: &tracker{session: t.session, slicer: t.slicer, placed: maps.Clone(t.tracker.placed)},
+		versions: map[engine.Version]map[int][]*placedFile{engine.NoRows: nil, t.description.Version: t.tracker.files},
+	}
+}
+
+func (t *target) Reader() engine.Reader { return t.reader }
+
+func (*reader) Speech() audit.Speech { return speech }
+
+func (r *reader) Key() *sqlgen.Key { return r.slicer.key }
+
+func (r *reader) Rows(ctx context.Context, query string) (rows []audit.Row, err error) {
+	if query, err = r.sources.ResolveShared(query); err == nil {
+		err = r.session.Texts(ctx, query, func(values []*string) { rows = append(rows, values) })
+	}
+	if message, raised := duck.Raised(err); raised {
+		return nil, explainRaised(message)
+	}
+	return rows, err
+}
+
+func versionOf(tbl *table.Table) engine.Version {
+	if tbl == nil || tbl.CurrentSnapshot() == nil {
+		return engine.NoRows
+	}
+	return versionOfSnapshot(tbl.CurrentSnapshot().SnapshotID)
+}
+
+func versionOfSnapshot(id int64) engine.Version { return engine.Version(fmt.Sprint(id)) }
+
+// filesAt gives each slice's files at a version, and a table to read them by.
+func (r *reader) filesAt(ctx context.Context, version engine.Version) (tbl *table.Table, files map[int][]*placedFile, err error) {
+	if tbl = r.opened; version == engine.Now {
+		if tbl, err = r.driver.catalog.Load(ctx, r.job.Table); err != nil {
+			return nil, nil, err
+		}
+		version = versionOf(tbl)
+	}
+	r.mutex.Lock()
+	defer r.mutex.Unlock()
+	files, known := r.versions[version]
+	if known {
+		return tbl, files, nil
+	}
+	id, _ := strconv.ParseInt(string(version), 10, 64)
+	if tbl == nil || tbl.SnapshotByID(id) == nil {
+		return nil, nil, fmt.Errorf("the snapshot %s has been expired", version)
+	}
+	if files, err = r.placer.locate(ctx, tbl, table.WithSnapshotID(id)); err == nil {
+		r.versions[version] = files
+	}
+	return tbl, files, err
+}
+
+func (r *reader) Stored(ctx context.Context, version engine.Version, batch []sqlgen.Slice) (string, error) {
+	tbl, files, err := r.filesAt(ctx, version)
+	if err != nil {
+		return "", err
+	}
+	var holding []*placedFile
+	for _, slice := range batch {
+		holding = append(holding, files[r.slicer.indexOf(slice)]...)
+	}
+	if len(holding) == 0 {
+		return r.shape.empty, nil
+	}
+	slices.SortFunc(holding, func(a, b *placedFile) int { return strings.Compare(a.id, b.id) })
+	scan, err := scanOf(ctx, r.session, tbl, tasksOf(slices.Compact(holding)))
+	if err != nil {
+		return "", err
+	}
+	return fmt.Sprintf("SELECT * FROM (%s) WHERE %s", scan.SQL, r.slicer.key.Predicate(token.DuckDB, batch...)), nil
+}
+
+func (r *reader) Computed(ctx context.Context, slice sqlgen.Slice) (string, error) {
+	query, err := r.fittedQuery(ctx, []sqlgen.Slice{slice})
+	return query, r.inJob(ctx, err)
+}
+
+func (r *reader) Sizes(ctx context.Context, some []sqlgen.Slice) engine.Sizes {
+	sizes := engine.Sizes{Stored: make([]int64, len(some)), Basis: "the size of the source files, of which Parquet may be read only in part"}
+	_, files, _ := r.filesAt(ctx, r.description.Version) // which are known
+	for i, slice := range some {
+		index := r.slicer.indexOf(slice)
+		for _, file := range files[index] {
+			sizes.Stored[i] += int64(float64(file.task.File.FileSizeBytes()) * float64(file.rows[index]) / float64(max(file.task.File.Count(), 1)))
+		}
+	}
+	var queries []string
+	for _, batch := range r.job.Batches(some) {
+		queries = append(queries, r.query.Bind(batch...))
+	}
+	var err error
+	if sizes.Read, err = r.sources.Bytes(ctx, queries); err != nil {
+		sizes.Read, sizes.Basis = engine.Uncounted, ""
+	}
+	return sizes
+}
+
+func columnsOf(schema *ice.Schema) (columns []audit.Column) {
+	for _, field := range schema.Fields() {
+		column := audit.Column{Name: field.Name, Type: field.Type.String()}
+		switch field.Type.(type) {
+		case ice.Int32Type, ice.Int64Type:
+			column.Kind = audit.Integer
+		case ice.Float32Type, ice.Float64Type, ice.DecimalType:
+			column.Kind = audit.Fraction
+		}
+		columns = append(columns, column)
+	}
+	return columns
+}

@@ -1,0 +1,80 @@
+package iceberg
+
+import (
+	"context"
+	"crypto/rand"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	ice "github.com/apache/iceberg-go"
+	"github.com/apache/iceberg-go/table"
+
+	"github.com/lakefill/lakefill/lakehouse/iceberg/internal/lake"
+	"github.com/lakefill/lakefill/lakehouse/internal/engine"
+	"github.com/lakefill/lakefill/sqlgen/token"
+)
+
+// restore stages a batch as it was at an earlier snapshot. A file that holds only one slice's live rows
+// is used as it is. From any other, those rows are written anew.
+func (t *target) restore(ctx context.Context, batch []engine.Task) (staged []newFile, err error) {
+	tbl, files, err := t.reader.filesAt(ctx, batch[0].Restore)
+	if err != nil {
+		return nil, err
+	}
+	first := t.slicer.indexOf(batch[0].Slice)
+	var mixed []*placedFile
+	var expected int64
+	for i := range batch {
+		for _, file := range files[first+i] {
+			rows := file.rows[first+i]
+			if rows == file.task.File.Count() && len(deletesOf(file.task)) == 0 {
+				if linked, err := t.writer.link(tbl, file.task.File, i); err == nil {
+					staged = append(staged, linked)
+					continue
+				}
+			}
+			if expected += rows; rows > 0 && !slices.Contains(mixed, file) {
+				mixed = append(mixed, file)
+			}
+		}
+	}
+	if len(mixed) == 0 {
+		return staged, nil
+	}
+	scan, err := scanOf(ctx, t.session, tbl, tasksOf(mixed))
+	if err != nil {
+		return nil, err
+	}
+	index := t.slicer.key.Index(token.DuckDB, engine.SlicesOf(batch)...)
+	rewritten, err := t.writer.write(ctx, fmt.Sprintf("FROM (%s) WHERE %s IS NOT NULL", scan.SQL, index), index)
+	if written := rowsIn(rewritten); err == nil && written != expected {
+		err = fmt.Errorf("rewriting the old files gave %d rows of %d, so nothing was committed", written, expected)
+	}
+	return append(staged, rewritten...), err
+}
+
+// link gives an old data file a second name, which moves no data. The old name must not come back: the
+// snapshot that replaced the file lists it as deleted, and Java's expiry removes such files unseen.
+func (w *writer) link(tbl *table.Table, old ice.DataFile, slice int) (newFile, error) {
+	name := strings.ToLower(rand.Text()) + filepath.Ext(old.FilePath())
+	builder, err := ice.NewDataFileBuilder(*tbl.Metadata().PartitionSpecByID(int(old.SpecID())), ice.EntryContentData, w.layout.dataDir+"/"+name,
+		old.FileFormat(), old.Partition(), nil, nil, old.Count(), old.FileSizeBytes())
+	if err != nil {
+		return newFile{}, err
+	}
+	builder.ColumnSizes(old.ColumnSizes()).ValueCounts(old.ValueCounts()).NullValueCounts(old.NullValueCounts()).NaNValueCounts(old.NaNValueCounts()).
+		LowerBoundValues(old.LowerBoundValues()).UpperBoundValues(old.UpperBoundValues()).SplitOffsets(old.SplitOffsets())
+	if order := old.SortOrderID(); order != nil {
+		builder.SortOrderID(*order)
+	}
+	linked := newFile{DataFile: builder.Build(), slice: slice, staged: filepath.Join(w.staging.Path, name)}
+	// The new name must stand for the data, and not for a symbolic link to it.
+	path, err := filepath.EvalSymlinks(lake.LocalPath(old.FilePath()))
+	if err == nil {
+		err = os.Link(path, linked.staged)
+	}
+	return linked, err
+}

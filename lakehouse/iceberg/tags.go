@@ -1,0 +1,106 @@
+package iceberg
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	ice "github.com/apache/iceberg-go"
+	"github.com/apache/iceberg-go/table"
+
+	"github.com/lakefill/lakefill/lakehouse/internal/engine"
+)
+
+// A fence is a tag named for a lease. Every commit under that lease requires that there is no such tag.
+const (
+	fencePrefix = "lakefill-fence-"
+	fenceLasts  = 7 * 24 * time.Hour
+)
+
+func tagUpdate(name string, snapshot table.Snapshot, lasts time.Duration) table.Update {
+	return table.NewSetSnapshotRefUpdate(name, snapshot.SnapshotID, table.TagRef, engine.TagAge(time.UnixMilli(snapshot.TimestampMs), lasts).Milliseconds(), 0, 0)
+}
+
+// guarded gives the table with its next commit fenced, and tagged in the same step, so that no expiry can come between.
+func (t *target) guarded(tbl *table.Table, stamp engine.Stamp) (*table.Table, error) {
+	var requirements []table.Requirement
+	if t.work.Lease != nil {
+		fence := fencePrefix + t.work.Lease.Token()
+		if tbl.SnapshotByName(fence) != nil {
+			return nil, engine.ErrLeaseLost
+		}
+		requirements = append(requirements, table.AssertRefSnapshotID(fence, nil))
+	}
+	return t.driver.catalog.Amended(tbl, requirements, func(added table.Snapshot) (tags []table.Update) {
+		if t.work.Keep == 0 {
+			return nil
+		}
+		id, _ := strconv.ParseInt(string(stamp.Base), 10, 64)
+		if base := tbl.SnapshotByID(id); base != nil && t.base == engine.Now {
+			tags = append(tags, tagUpdate(engine.TagOf(stamp, true), *base, t.work.Keep))
+		}
+		return append(tags, tagUpdate(engine.TagOf(stamp, false), added, t.work.Keep))
+	}), nil
+}
+
+func (d *driver) Fence(ctx context.Context, name []string, tokens []string) error {
+	return d.change(ctx, name, func(tbl *table.Table) (err error) {
+		if tbl.CurrentSnapshot() == nil { // a tag needs one
+			tx := tbl.NewTransaction()
+			if err := appendNothing(ctx, tx, tbl.Schema(), ice.Properties{}); err != nil {
+				return err
+			}
+			if tbl, err = tx.Commit(ctx); err != nil {
+				return err
+			}
+		}
+		var fences []table.Update
+		for _, token := range tokens {
+			fences = append(fences, tagUpdate(fencePrefix+token, *tbl.CurrentSnapshot(), fenceLasts))
+		}
+		return d.catalog.Update(ctx, tbl, fences)
+	})
+}
+
+// change commits to a table, if it exists, and starts over when another writer came first.
+func (d *driver) change(ctx context.Context, name []string, commit func(*table.Table) error) error {
+	return retryRaces(ctx, func() error {
+		tbl, err := d.catalog.Load(ctx, name)
+		if tbl == nil {
+			return err
+		}
+		if err = commit(tbl); err != nil {
+			if now, _ := d.catalog.Load(ctx, name); now != nil && now.MetadataLocation() != tbl.MetadataLocation() {
+				return errLostRace
+			}
+		}
+		return err
+	})
+}
+
+// tagsLeft lists the table's tags of undos and fences.
+func (d *driver) tagsLeft(tbl *table.Table) (left []engine.Leftover) {
+	for name, ref := range tbl.Metadata().Refs() {
+		run, snapshot := engine.RunOfTag(name), tbl.SnapshotByID(ref.SnapshotID)
+		if ref.SnapshotRefType != table.TagRef || ref.MaxRefAgeMs == nil || snapshot == nil || run == "" && !strings.HasPrefix(name, fencePrefix) {
+			continue
+		}
+		until := time.UnixMilli(snapshot.TimestampMs + *ref.MaxRefAgeMs)
+		if run == "" && time.Now().Before(until) { // its holder may yet wake up
+			continue
+		}
+		left = append(left, engine.Leftover{Table: nameOf(tbl), What: fmt.Sprint("tag ", name), Run: run, KeptUntil: until, Remove: func(ctx context.Context) error {
+			return d.change(ctx, tbl.Identifier(), func(tbl *table.Table) error {
+				return d.catalog.Update(ctx, tbl, []table.Update{table.NewRemoveSnapshotRefUpdate(name)})
+			})
+		}})
+	}
+	slices.SortFunc(left, func(a, b engine.Leftover) int {
+		return cmp.Or(a.KeptUntil.Compare(b.KeptUntil), strings.Compare(a.What, b.What))
+	})
+	return left
+}

@@ -1,0 +1,38 @@
+package engine
+
+import (
+	"context"
+
+	"github.com/lakefill/lakefill/lakehouse/internal/audit"
+	"github.com/lakefill/lakefill/sqlgen"
+)
+
+// Version names a state of a table, in the engine's own words. It is stored, so it holds no secret.
+type Version string
+
+// The versions that every engine knows.
+const (
+	Now    Version = ""
+	NoRows Version = "none" // from before the table's first commit
+)
+
+// Reader lets the core ask about a target's rows. Checks, diffs, trials and the guards of an undo are
+// all built on it. Its queries have the table's present columns, in order. It may be used concurrently.
+type Reader interface {
+	audit.Runner
+	Key() *sqlgen.Key
+	// Stored gives a query for the rows that these neighbouring slices had at a version. If that
+	// version is gone, either this or the query fails. Equal texts stand for equal rows.
+	Stored(ctx context.Context, version Version, batch []sqlgen.Slice) (string, error)
+	// Computed gives the job's query for one slice.
+	Computed(ctx context.Context, slice sqlgen.Slice) (string, error)
+	// Sizes measures these slices, given oldest first, without computing any.
+	Sizes(ctx context.Context, some []sqlgen.Slice) Sizes
+}
+
+// Sizes are in bytes, or Uncounted.
+type Sizes struct {
+	Stored []int64 // of each slice; nil if they are not known
+	Read   int64   // from the sources, to compute all of the slices
+	Basis  string  // where Read comes from, in a few words
+}

@@ -1,0 +1,111 @@
+package lease
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/gofrs/flock"
+
+	"github.com/lakefill/lakefill/lakehouse/internal/engine"
+	"github.com/lakefill/lakefill/lakehouse/internal/state"
+)
+
+const lockPrefix = "lakefill-lease-"
+
+// held is a lease of this process.
+type held struct {
+	registry Registry
+	table    []string
+	entry    entry // as it was taken
+	ousted   []string
+	lock     *flock.Flock
+
+	lost     chan struct{}
+	loseOnce sync.Once
+	stop     func()
+}
+
+func (h *held) lockFile() (err error) {
+	dir := os.TempDir()
+	if folder, isLocal := h.registry.Store.(state.Folder); isLocal {
+		dir = folder.Path("leases")
+	}
+	if h.entry.Lock, err = filepath.Abs(filepath.Join(dir, lockPrefix+h.entry.Token)); err != nil {
+		return err
+	}
+	if err := os.MkdirAll(dir, 0o755); err != nil {
+		return err
+	}
+	h.lock = flock.New(h.entry.Lock, flock.SetPermissions(0o644))
+	return h.lock.Lock()
+}
+
+func (h *held) unlockFile() {
+	_, _ = os.Remove(h.entry.Lock), h.lock.Close() // at worst an empty file stays
+}
+
+func (h *held) Token() string         { return h.entry.Token }
+func (h *held) Ousted() []string      { return h.ousted }
+func (h *held) Lost() <-chan struct{} { return h.lost }
+func (h *held) lose()                 { h.loseOnce.Do(func() { close(h.lost) }) }
+func (h *held) isOwn(e entry) bool    { return e.Token == h.entry.Token }
+
+// Confirm renews the lease. One that has run out is still good if nobody has taken it over.
+func (h *held) Confirm(ctx context.Context) error {
+	err := h.registry.update(ctx, h.table, func(entries []entry) ([]entry, error) {
+		i := slices.IndexFunc(entries, h.isOwn)
+		if i < 0 {
+			return nil, engine.ErrLeaseLost
+		}
+		entries[i].Expires = time.Now().UTC().Add(h.registry.TTL)
+		return entries, nil
+	})
+	if errors.Is(err, engine.ErrLeaseLost) {
+		h.lose()
+	} else if err != nil {
+		err = fmt.Errorf("renewing the lease: %w", err)
+	}
+	return err
+}
+
+// keepAlive gives the lease up for lost once the state has been out of reach for as long as it lasts.
+func (h *held) keepAlive(ctx context.Context) {
+	ctx, cancel := context.WithCancel(context.WithoutCancel(ctx))
+	var renewer sync.WaitGroup
+	h.stop = func() {
+		cancel()
+		renewer.Wait()
+	}
+	renewer.Go(func() {
+		for renewed := time.Now(); ; {
+			select {
+			case <-ctx.Done():
+				return
+			case <-h.lost:
+				return
+			case <-time.After(h.registry.TTL / 4):
+			}
+			if began := time.Now(); h.Confirm(ctx) == nil {
+				renewed = began
+			} else if time.Since(renewed) > h.registry.TTL {
+				h.lose()
+			}
+		}
+	})
+}
+
+func (h *held) Release(ctx context.Context) error {
+	h.stop()
+	err := h.registry.update(ctx, h.table, func(entries []entry) ([]entry, error) { return slices.DeleteFunc(entries, h.isOwn), nil })
+	if err != nil {
+		return errors.Join(err, h.lock.Close()) // the file stays, to show that its holder has gone
+	}
+	h.unlockFile()
+	return nil
+}

@@ -1,0 +1,172 @@
+package sparksql
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/lakefill/lakefill/lakehouse/internal/audit"
+	"github.com/lakefill/lakefill/lakehouse/internal/engine"
+	"github.com/lakefill/lakefill/lakehouse/internal/references"
+	"github.com/lakefill/lakefill/sqlgen"
+	"github.com/lakefill/lakefill/sqlgen/token"
+)
+
+// Opened is a request fitted to its table. It is the table's [engine.Reader].
+type Opened struct {
+	Table  *Table
+	Slicer *Slicer
+	Fitted []string // the table's columns, computed from the query's; nil if they are not known
+
+	request engine.Request
+	exists  bool
+	pins    map[string]string // snapshots, by the text that names their table
+
+	mutex     sync.Mutex
+	columnsAt map[engine.Version]string // select lists
+}
+
+// Unread goes by a request and a table that were not looked at. It can only spell queries.
+func Unread(request engine.Request, table *Table, slicer *Slicer, fitted []string) *Opened {
+	return &Opened{Table: table, Slicer: slicer, Fitted: fitted, request: request, exists: true}
+}
+
+// Open looks at the table, checks the query against it, and starts the description. Design, which may be nil,
+// describes a missing table from the query's columns.
+func Open(ctx context.Context, session Session, request engine.Request, location string, design func(returned []Field) (*Table, error)) (o *Opened, d engine.Description, err error) {
+	job := request.Job
+	o = &Opened{request: request, columnsAt: map[engine.Version]string{}}
+	if o.Table, err = Inspect(ctx, session, job.Table); err != nil {
+		return nil, d, err
+	}
+	if o.exists = o.Table != nil; !o.exists && (design == nil || !request.Create) {
+		return nil, d, job.KeyError("table", fmt.Sprintf("no table %s on %s", job.TableName(), location), "Check its name, or pass --create to create it from the query.")
+	}
+	var returned []Field
+	if request.Query != nil {
+		returned, err = session.Columns(ctx, o.sample())
+	} else {
+		returned = o.Table.Columns
+	}
+	if err == nil && !o.exists {
+		o.Table, err = design(returned)
+	}
+	if err != nil {
+		return nil, d, o.InJob(err)
+	}
+	if o.Slicer, err = NewSlicer(session, job, o.Table.Columns); err != nil {
+		return nil, d, err
+	}
+	if o.Fitted, err = Fit(returned, o.Table.Columns); err == nil && o.exists && request.Query != nil {
+		d.ReadsTarget, err = o.Table.IsReadBy(ctx, session, o.sample())
+	}
+	d.Exists, d.Slices, d.Columns = o.exists, o.Slicer.Key.Align(request.Slices), columnsOf(o.Table.Columns)
+	if d.RowsBefore = make([]int64, len(d.Slices)); !o.exists {
+		d.Version = engine.NoRows
+	}
+	return o, d, o.InJob(err)
+}
+
+func columnsOf(fields []Field) []audit.Column {
+	columns := make([]audit.Column, len(fields))
+	for i, field := range fields {
+		columns[i] = audit.Column{Name: field.Name, Type: field.Type.String()}
+		if KeyType(field.Type) == sqlgen.IntegerColumn {
+			columns[i].Kind = audit.Integer
+		} else if families[field.Type.Kind] == "number" {
+			columns[i].Kind = audit.Fraction
+		}
+	}
+	return columns
+}
+
+// InJob places an error in the job's file.
+func (o *Opened) InJob(err error) error {
+	if o.request.Query == nil {
+		return err
+	}
+	return InFile(err, o.request.Job.Path, o.request.Query.Line())
+}
+
+func (o *Opened) sample() string { return Subquery(o.bind(o.request.Slices[:1])) }
+
+func referencesOf(query string) []references.Reference {
+	return references.Find(query, token.Spark, func(token.Token) bool { return false })
+}
+
+// namesVersion reports whether the query chooses what it reads of this table, or calls a function of that name.
+func namesVersion(ref references.Reference) bool {
+	return ref.Next.Is("VERSION", "TIMESTAMP", "FOR", "SYSTEM_VERSION", "SYSTEM_TIME", "WITH", "(")
+}
+
+func (o *Opened) bind(batch []sqlgen.Slice) string {
+	query := o.request.Query.Bind(batch...)
+	if len(o.pins) == 0 {
+		return query
+	}
+	query, _ = references.Rewrite(query, referencesOf(query), func(ref references.Reference) (string, error) {
+		if snapshot := o.pins[ref.Text]; snapshot != "" && !namesVersion(ref) {
+			return ref.Text + " VERSION AS OF " + snapshot, nil
+		}
+		return ref.Text, nil
+	})
+	return query
+}
+
+// RowsQuery gives a batch's new rows: the job's, or in an undo the old ones. If Fitted is known, they are
+// in the table's order under numbered names.
+func (o *Opened) RowsQuery(batch []engine.Task) string {
+	some := engine.SlicesOf(batch)
+	switch {
+	case o.request.Query == nil:
+		return FittedQuery(o.Fitted, o.storedQuery(batch[0].Restore, some))
+	case o.Fitted == nil:
+		return Subquery(o.bind(some))
+	}
+	return FittedQuery(o.Fitted, o.bind(some))
+}
+
+// Named gives a relation's columns the table's names, where it is from RowsQuery.
+func (o *Opened) Named(relation string) string {
+	if o.Fitted == nil {
+		return relation
+	}
+	return relation + " AS lakefill_rows(" + QuoteNames(Names(o.Table.Columns)) + ")"
+}
+
+// PinSources makes every slice read the Iceberg tables that the query names at their present snapshots, and lists those.
+func (o *Opened) PinSources(ctx context.Context) (pinned []string) {
+	if o.request.Query == nil {
+		return nil
+	}
+	session, query, pins := o.Slicer.Session, o.sample(), map[string]string{}
+	for _, ref := range referencesOf(query) {
+		name := ref.Name()
+		isOwn := strings.EqualFold(name[len(name)-1], o.Table.FullName[len(o.Table.FullName)-1]) && (len(name) == 1 || o.Table.IsNamedIn(ref.Text))
+		if _, seen := pins[ref.Text]; seen || isOwn || namesVersion(ref) || ref.Tokens[0].Is("VALUES") {
+			continue
+		}
+		// Only an Iceberg table has refs.
+		rows, _ := session.Rows(ctx, "SELECT CAST(snapshot_id AS STRING) FROM "+token.Spark.QuoteName(append(name, "refs")...)+" WHERE name = 'main'")
+		if pins[ref.Text] = ""; len(rows) == 1 && o.keepsColumns(ctx, ref.Text, rows[0].Text(0)) {
+			pins[ref.Text], pinned = rows[0].Text(0), append(pinned, strings.Join(name, ".")+" at snapshot "+rows[0].Text(0))
+		}
+	}
+	if len(pinned) == 0 {
+		return nil
+	}
+	o.pins = pins
+	if _, err := session.Columns(ctx, o.sample()); err != nil { // as where a WITH clause hides the table
+		o.pins, pinned = nil, nil
+	}
+	return slices.Compact(pinned)
+}
+
+// keepsColumns is false if they have changed since the snapshot, whose own a query of it would see.
+func (o *Opened) keepsColumns(ctx context.Context, table, snapshot string) bool {
+	now, nowErr := o.Slicer.Session.Columns(ctx, "SELECT * FROM "+table)
+	then, err := o.Slicer.Session.Columns(ctx, "SELECT * FROM "+table+" VERSION AS OF "+snapshot)
+	return nowErr == nil && err == nil && Declare(now) == Declare(then)
+}

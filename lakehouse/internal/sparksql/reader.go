@@ -1,0 +1,158 @@
+package sparksql
+
+import (
+	"context"
+	"fmt"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/dustin/go-humanize"
+
+	"github.com/lakefill/lakefill/lakehouse/internal/audit"
+	"github.com/lakefill/lakefill/lakehouse/internal/engine"
+	"github.com/lakefill/lakefill/sqlgen"
+	"github.com/lakefill/lakefill/sqlgen/token"
+)
+
+// Speech is Spark's. Its checksum hashes JSON, in which NULL and the text "null" differ.
+func (*Opened) Speech() audit.Speech {
+	const asJSON = "to_json(struct(%s), map('ignoreNullFields', 'false', 'timestampFormat', 'yyyy-MM-dd HH:mm:ss.SSSSSSXXX', 'timestampNTZFormat', 'yyyy-MM-dd HH:mm:ss.SSSSSS'))"
+	return audit.Speech{
+		Dialect: token.Spark, Text: "STRING", RowsAsJSON: "concat_ws(chr(9), collect_list(" + fmt.Sprintf(asJSON, "lakefill_row.*") + "))",
+		Checksum: func(columns []string) string {
+			return "sum(CAST(xxhash64(" + fmt.Sprintf(asJSON, strings.Join(columns, ", ")) + ") AS DECIMAL(38)))"
+		},
+	}
+}
+
+// Rows runs a query.
+func (o *Opened) Rows(ctx context.Context, query string) ([]Row, error) {
+	return o.Slicer.Session.Rows(ctx, query)
+}
+
+// Key is the table's.
+func (o *Opened) Key() *sqlgen.Key { return o.Slicer.Key }
+
+// Computed gives the job's query for one slice.
+func (o *Opened) Computed(_ context.Context, slice sqlgen.Slice) (string, error) {
+	return "SELECT * FROM " + o.Named("("+o.RowsQuery([]engine.Task{{Slice: slice}})+")"), nil
+}
+
+var versionShape = regexp.MustCompile(`^-?\d+$`)
+
+// Stored gives NULL for a column that was added since the version.
+func (o *Opened) Stored(ctx context.Context, version engine.Version, batch []sqlgen.Slice) (string, error) {
+	if version == engine.Now || version == engine.NoRows || o.selectListAt(version) != "" {
+		return o.storedQuery(version, batch), nil
+	} else if !versionShape.MatchString(string(version)) {
+		return "", fmt.Errorf("%q is no version of a table", version)
+	}
+	then, err := o.Slicer.Session.Columns(ctx, "SELECT * FROM "+o.Table.AsOf(string(version)))
+	if err != nil {
+		return "", err
+	}
+	var list, added []string
+	for _, column := range o.Table.Columns {
+		name, value := token.Spark.QuoteName(column.Name), "NULL"
+		if i := slices.IndexFunc(then, func(f Field) bool { return strings.EqualFold(f.Name, column.Name) }); i < 0 {
+			added = append(added, column.Name)
+		} else if value, err = fit(column.Name, name, then[i].Type, column.Type); err != nil {
+			return "", fmt.Errorf("the type of the column %s has changed since", column.Name)
+		}
+		list = append(list, cast(value, column.Type)+" AS "+name)
+	}
+	if len(added) > 0 && len(then) > len(list)-len(added) {
+		return "", fmt.Errorf("the table has since both lost columns and gained %s, and a renamed one cannot be told from a new one", strings.Join(added, ", "))
+	}
+	o.mutex.Lock()
+	o.columnsAt[version] = strings.Join(list, ", ")
+	o.mutex.Unlock()
+	return o.storedQuery(version, batch), nil
+}
+
+func cast(value string, to Type) string {
+	if value != "NULL" || to.Kind == "" {
+		return value
+	}
+	return fmt.Sprintf("CAST(NULL AS %s)", to)
+}
+
+func (o *Opened) selectListAt(version engine.Version) string {
+	o.mutex.Lock()
+	defer o.mutex.Unlock()
+	return o.columnsAt[version]
+}
+
+// storedQuery needs Stored to have seen the version.
+func (o *Opened) storedQuery(version engine.Version, batch []sqlgen.Slice) string {
+	switch {
+	case !o.exists:
+		list := make([]string, len(o.Table.Columns))
+		for i, column := range o.Table.Columns {
+			list[i] = cast("NULL", column.Type) + " AS " + token.Spark.QuoteName(column.Name)
+		}
+		return "SELECT " + strings.Join(list, ", ") + " WHERE false"
+	case version == engine.NoRows:
+		return "SELECT * FROM " + o.Table.SQL + " WHERE false"
+	case version == engine.Now:
+		return "SELECT * FROM " + o.Table.SQL + " WHERE " + o.Slicer.Predicate(batch)
+	}
+	return fmt.Sprintf("SELECT %s FROM %s WHERE %s", o.selectListAt(version), o.Table.AsOf(string(version)), o.Slicer.Predicate(batch))
+}
+
+// Sizes leaves out what Spark will not tell, as of a Hive table.
+func (o *Opened) Sizes(ctx context.Context, some []sqlgen.Slice) engine.Sizes {
+	sizes := engine.Sizes{Stored: o.storedBytes(ctx, some), Read: engine.Uncounted}
+	batches := o.request.Job.Batches(some)
+	middle := batches[len(batches)/2]
+	if rows, err := o.Rows(ctx, "EXPLAIN COST "+Subquery(o.bind(middle))); err == nil && len(rows) > 0 {
+		if each, known := bytesRead(rows[0].Text(0)); known {
+			sizes.Read, sizes.Basis = each*int64(len(batches)), fmt.Sprintf("Spark's statistics for the sources of %s, for every query", sqlgen.Step{Slices: middle})
+		}
+	}
+	return sizes
+}
+
+var scanStatistics = regexp.MustCompile(`(?m)^[ :+|-]*(?:Relation|RelationV2|HiveTableRelation)\b.*Statistics\(sizeInBytes=([\d.]+ \w+)`)
+
+// bytesRead adds up a plan's scans. For a source that it knows nothing of, Spark says 8 EiB.
+func bytesRead(plan string) (total int64, known bool) {
+	optimized, _, isPlan := strings.Cut(plan, "== Physical Plan ==")
+	for _, match := range scanStatistics.FindAllStringSubmatch(optimized, -1) {
+		size, err := humanize.ParseBytes(match[1])
+		if err != nil || size >= humanize.EiByte {
+			return 0, false
+		}
+		total += int64(size)
+	}
+	return total, isPlan && strings.Contains(optimized, "Statistics(")
+}
+
+func (o *Opened) storedBytes(ctx context.Context, some []sqlgen.Slice) (sizes []int64) {
+	if !o.exists {
+		return make([]int64, len(some))
+	}
+	for _, run := range audit.Neighbours(some, slicesPerTally) {
+		rowsByFile := func(file string) string {
+			return fmt.Sprintf("SELECT %s AS slice, %s, count(*) AS n FROM %s WHERE %s GROUP BY 1, 2, 3", o.Slicer.Key.Index(token.Spark, run...), file, o.Table.SQL, o.Slicer.Predicate(run))
+		}
+		shares := "SELECT slice, size * n / sum(n) OVER (PARTITION BY path) AS share FROM (" + rowsByFile("_metadata.file_path AS path, _metadata.file_size AS size") + ")"
+		if o.Table.Provider == "iceberg" {
+			shares = fmt.Sprintf("SELECT slice, file_size_in_bytes * (n / record_count) AS share FROM (%s) JOIN %s.data_files ON path = file_path",
+				rowsByFile("_file AS path, _spec_id AS spec"), token.Spark.QuoteName(o.Table.FullName...))
+		}
+		rows, err := o.Rows(ctx, "SELECT slice, CAST(sum(share) AS BIGINT) FROM ("+shares+") GROUP BY slice")
+		if err != nil {
+			return nil
+		}
+		part := make([]int64, len(run))
+		for _, row := range rows {
+			i, _ := strconv.Atoi(row.Text(0))
+			part[i], _ = strconv.ParseInt(row.Text(1), 10, 64)
+		}
+		sizes = append(sizes, part...)
+	}
+	return sizes
+}

@@ -1,0 +1,99 @@
+package lakehouse
+
+import (
+	"cmp"
+	"fmt"
+	"math"
+	"time"
+
+	"github.com/lakefill/lakefill/lakehouse/internal/pace"
+	"github.com/lakefill/lakefill/sqlgen"
+)
+
+// Limits on how many slices are computed at a time.
+const (
+	DefaultConcurrency = 4
+	MaxConcurrency     = 256
+)
+
+// Defaults of [Options].
+const (
+	DefaultKeep     = 7 * 24 * time.Hour
+	DefaultLeaseTTL = time.Minute
+)
+
+// KeepNothing, as [Options].Keep, leaves old data to the table's own expiry.
+const KeepNothing time.Duration = -1
+
+// Options choose a backfill's range and how it runs.
+type Options struct {
+	From, To    string   // both included
+	Allow       []string // hazards, each NAME or NAME=DATE[..DATE]
+	StateDir    string   // a folder or s3://BUCKET/PREFIX; default DefaultStateDir
+	Concurrency int      // default DefaultConcurrency, or 1 where writes would conflict
+	NewestFirst bool
+	KeepGoing   bool // go on past a slice that fails or is refused
+	Restart     bool // redo the whole range instead of resuming an unfinished run
+	Create      bool // create the table if it is missing
+	NoStaging   bool // on a remote engine, run the query twice instead of staging it: the hazard unstaged
+	NoWait      bool // return once the run is submitted; see [Submits]
+	// Notice, if set, is told a submitted run's URL at once, why a run waits, and what it tries again.
+	Notice func(text string)
+
+	Atomic      bool // publish the whole range in one commit, or none of it
+	OnlyMissing bool // skip the slices that have rows
+	// Keep is how long old data is kept for an undo; default DefaultKeep. If it is set, a table that
+	// cannot keep it so long is the hazard no-undo.
+	Keep time.Duration
+	// Canary, if set, is shown the first slice once that is published, and says whether the rest follow.
+	Canary func(Diff) bool
+
+	Measure bool    // put sizes and an [Estimate] in the plan; Sample and MaxCost do so too
+	Sample  bool    // time one slice, which is not published
+	Twice   bool    // compute one slice twice, and refuse if its rows differ
+	Price   Price   // the connection's
+	MaxCost float64 // refuse if the estimate is higher; 0 for no limit
+
+	OnlyDuring string        // when slices may start, such as "Mon-Fri 22:00-06:00 Europe/Berlin"
+	Rate       float64       // the most slices to start in a minute; 0 for no limit
+	Retries    int           // how often to try a slice again after a transient error
+	Timeout    time.Duration // for computing and checking a slice; 0 for none
+	LeaseTTL   time.Duration // how long the lease outlasts a silent holder; default DefaultLeaseTTL
+
+	Command string      // the shell line that resumes or repeats the run; it is stored
+	OnEvent func(Event) // may be called concurrently, and must not block
+}
+
+// check fills in the defaults.
+func (o *Options) check(conn *Connection) error {
+	o.StateDir, o.LeaseTTL = cmp.Or(o.StateDir, DefaultStateDir), cmp.Or(o.LeaseTTL, DefaultLeaseTTL)
+	if o.Notice == nil {
+		o.Notice = func(string) {}
+	}
+	isAmount := func(x float64) bool { return x >= 0 && !math.IsInf(x, 0) }
+	for _, rule := range []struct {
+		broken        bool
+		cause, remedy string
+	}{
+		{o.NoWait && !Submits(conn), fmt.Sprintf("--no-wait: a run on the connection %s needs lakefill until it ends", conn.Name()), "Leave it out, or use a Databricks connection."},
+		{o.Concurrency < 0 || o.Concurrency > MaxConcurrency, fmt.Sprintf("a concurrency of %d is out of range", o.Concurrency), fmt.Sprintf("Use 1 to %d.", MaxConcurrency)},
+		{o.Canary != nil && o.Atomic, "--canary publishes one slice before the rest, and --atomic all at once", "Keep one of the two. To try a slice without publishing it, use --sample or --twice."},
+		{o.Canary != nil && o.NoWait, "--canary must wait for its slice", "Leave out --no-wait."},
+		{!isAmount(o.Rate) || o.Rate > 0 && o.Rate < 1e-4, fmt.Sprintf("--rate %v is out of range", o.Rate), "Give slices a minute, such as 10 or 0.5."},
+		{o.Retries < 0, "--retries is negative", "Give a number of tries, such as 3."},
+		{o.Timeout < 0, "--timeout is negative", "Give a length of time, such as 30m."},
+		{o.LeaseTTL < time.Second, "--lease-ttl is under a second", "Give a length of time, such as 1m."},
+		{!isAmount(o.MaxCost), fmt.Sprintf("--max-cost %v is out of range", o.MaxCost), "Give an amount in the currency of the connection's price."},
+		{o.MaxCost > 0 && o.Price == Price{}, fmt.Sprintf("--max-cost: the connection %s has no price", conn.Name()), "Give it one in lakefill.yaml, as in price: 5/TB or price: 12/hour."},
+	} {
+		if rule.broken {
+			return &sqlgen.InputError{Cause: rule.cause, Remedy: rule.remedy}
+		}
+	}
+	return nil
+}
+
+func (o *Options) pace() (*pace.Pace, error) {
+	window, err := pace.ParseWindow(o.OnlyDuring)
+	return &pace.Pace{Window: window, Rate: o.Rate, Retries: o.Retries, Timeout: o.Timeout, Notice: o.Notice}, err
+}

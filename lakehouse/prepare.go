@@ -1,0 +1,228 @@
+package lakehouse
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"slices"
+	"time"
+
+	"github.com/lakefill/lakefill/lakehouse/internal/audit"
+	"github.com/lakefill/lakefill/lakehouse/internal/engine"
+	"github.com/lakefill/lakefill/lakehouse/internal/journal"
+	"github.com/lakefill/lakefill/lakehouse/internal/remote"
+	"github.com/lakefill/lakefill/lakehouse/internal/state"
+	"github.com/lakefill/lakefill/lint"
+	"github.com/lakefill/lakefill/sqlgen"
+)
+
+// Backfill is a plan with its table open. Close it when done.
+type Backfill struct {
+	plan     Plan
+	slices   []sqlgen.Slice // the plan's
+	conn     *Connection
+	job      *sqlgen.Job
+	options  Options
+	store    state.Store
+	journals []journal.Run // of this table, oldest first
+	target   engine.Target
+	work     engine.Work
+	ran      bool
+}
+
+// Prepare lints the job, looks at its table and plans the backfill. It writes nothing to the table,
+// and stops whatever a killed run on it left going on a remote engine. Mistakes in the job or the options are a [*sqlgen.InputError].
+func Prepare(ctx context.Context, conn *Connection, job *sqlgen.Job, options Options) (_ *Backfill, err error) {
+	b, err := newBackfill(ctx, conn, options)
+	if err != nil {
+		return nil, err
+	}
+	request := engine.Request{Job: job, Create: options.Create, NoStaging: options.NoStaging, Restart: options.Restart, Atomic: options.Atomic}
+	if request.Slices, err = job.Slices(options.From, options.To); err != nil {
+		return nil, err
+	}
+	allowed, err := parseAllowances(job, options.Allow)
+	if err != nil {
+		return nil, err
+	}
+	dialect := engine.DriverOf(conn).Dialect()
+	if request.Query, err = job.Query(dialect); err != nil {
+		return nil, err
+	}
+	if request.Checks, err = audit.ChecksOf(job, dialect); err != nil {
+		return nil, err
+	}
+	request.Fingerprint, b.work.Checks = request.Query.Fingerprint(), request.Checks
+	if err := b.open(ctx, request); err != nil {
+		return nil, err
+	}
+	if err := b.planBackfill(ctx, allowed); err != nil {
+		_ = b.Close()
+		return nil, err
+	}
+	return b, nil
+}
+
+// Plan says what Run would do.
+func (b *Backfill) Plan() Plan {
+	plan := b.plan
+	plan.Slices = slices.Clone(plan.Slices)
+	return plan
+}
+
+// Close releases the table and removes whatever was computed and not published.
+func (b *Backfill) Close() error { return b.target.Close() }
+
+func newBackfill(ctx context.Context, conn *Connection, options Options) (b *Backfill, err error) {
+	if err := options.check(conn); err != nil {
+		return nil, err
+	}
+	b = &Backfill{conn: conn, options: options}
+	if b.work.Pace, err = options.pace(); err != nil {
+		return nil, err
+	}
+	b.store, err = state.Open(ctx, options.StateDir)
+	return b, err
+}
+
+// open looks at the table, and plans every slice of the request as pending.
+func (b *Backfill) open(ctx context.Context, request engine.Request) (err error) {
+	b.job = request.Job
+	if b.journals, err = settle(ctx, b.conn, b.store, b.job.Table); err != nil {
+		return err
+	}
+	if b.target, err = engine.DriverOf(b.conn).Open(ctx, request); err != nil {
+		return err
+	}
+	table := b.target.Describe()
+	b.slices, b.plan = slices.Clone(table.Slices), Plan{
+		Connection: b.conn.Name(), Location: b.conn.Location(), Table: b.job.TableName(), Fingerprint: request.Fingerprint,
+		TableExists: table.Exists, Unread: table.Unread, Strategy: table.Strategy, Pinned: table.Pinned, Streaming: table.Streaming,
+		Columns: []string{}, Gaps: []string{}, Warnings: []lint.Finding{},
+	}
+	for _, column := range table.Columns {
+		b.plan.Columns = append(b.plan.Columns, column.Name+" "+column.Type)
+	}
+	for i, s := range table.Slices {
+		start, end := s.Bounds()
+		b.plan.Slices = append(b.plan.Slices, SliceState{Name: s.String(), Start: start, End: end, Status: Pending, RowsBefore: table.RowsBefore[i]})
+	}
+	start, end := sqlgen.Step{Slices: table.Slices}.Bounds()
+	w, o := &b.work, b.options
+	w.Run, w.Origin = engine.RunRef{Fingerprint: request.Fingerprint, Start: start, End: end}, engine.Origin{By: whoAmI(), Slicing: engine.SlicingOf(b.job)}
+	w.Concurrency, w.KeepGoing, w.Serial, w.Atomic = cmp.Or(o.Concurrency, DefaultConcurrency), o.KeepGoing, table.ReadsTarget, o.Atomic
+	w.Old, w.Keep, w.Notice = table.Version, max(cmp.Or(o.Keep, DefaultKeep), 0), o.Notice
+	if table.Conflicts && o.Concurrency == 0 {
+		w.Concurrency = 1
+	}
+	return nil
+}
+
+func (b *Backfill) planBackfill(ctx context.Context, allowed allowances) error {
+	if err := b.checkFit(ctx); err != nil {
+		return err
+	}
+	blocked, err := b.resume(ctx)
+	if err != nil {
+		return err
+	}
+	var tasks []engine.Task
+	for i, s := range b.slices {
+		planned := &b.plan.Slices[i]
+		if planned.Status == Pending && b.options.OnlyMissing && planned.RowsBefore > 0 {
+			planned.Status, planned.RowsAfter = Skipped, new(planned.RowsBefore)
+		}
+		if planned.Status == Pending {
+			tasks = append(tasks, engine.Task{
+				Slice: s, RowsBefore: planned.RowsBefore, Checks: b.job.Checks,
+				AllowEmpty: allowed.cover("empty-slice", s), AllowShrink: allowed.cover("shrink", s),
+			})
+		}
+	}
+	hazards, warnings := lintJob(b.job, engine.DriverOf(b.conn).Dialect())
+	b.plan.Warnings = warnings
+	if err := b.finishPlan(ctx, tasks, append(hazards, timeHazards(b.job, engine.SlicesOf(tasks), time.Now())...), allowed, blocked); err != nil {
+		return err
+	}
+	return b.assess(ctx, engine.SlicesOf(tasks))
+}
+
+// checkFit finds the options and checks that cannot work on this table.
+func (b *Backfill) checkFit(ctx context.Context) (err error) {
+	table, o := b.target.Describe(), b.options
+	switch {
+	case table.ReadsTarget && o.NewestFirst:
+		return &sqlgen.InputError{Path: b.job.Path, Cause: "the query reads its own table, so slices must go oldest first", Remedy: "Leave out --newest-first."}
+	case table.ReadsTarget && o.Atomic && len(b.slices) > 1:
+		return &sqlgen.InputError{Path: b.job.Path, Cause: "the query reads its own table, so each slice must be published before the next is computed", Remedy: "Leave out --atomic."}
+	case table.Unread && (o.OnlyMissing || o.Sample || o.Twice || o.MaxCost > 0 || o.Canary != nil):
+		return &sqlgen.InputError{Cause: "--only-missing, --sample, --twice, --max-cost and --canary read the table, and this connection cannot", Remedy: "Give it a warehouse_id."}
+	case table.Unread:
+		return nil
+	}
+	if b.work.Checks, err = b.work.Checks.Fit(b.job, table.Columns); err != nil || len(b.work.Checks.Written) == 0 {
+		return err
+	}
+	// A mistake in a check is found now, and not after the first slice has been paid for.
+	reader := b.target.Reader()
+	none, err := reader.Stored(ctx, engine.NoRows, b.slices[:1])
+	for i := 0; err == nil && i < len(b.work.Checks.Written); i++ {
+		check := b.work.Checks.Written[i]
+		if _, err = reader.Rows(ctx, audit.Subject{New: none, Old: none}.Around(check.Offenders.Bind(b.slices[0]))+" WHERE false"); err != nil && ctx.Err() == nil {
+			cause := err.Error()
+			if bad, ok := errors.AsType[*sqlgen.InputError](err); ok {
+				cause = bad.Cause
+			}
+			return &sqlgen.InputError{Path: b.job.Path, Line: check.Offenders.Line(), Cause: "this check cannot run: " + cause, Remedy: "Write a condition on a row, or a query for offending rows that reads new and old."}
+		}
+	}
+	return err
+}
+
+// finishPlan takes the pending slices, oldest first, and what else stands in their way.
+func (b *Backfill) finishPlan(ctx context.Context, tasks []engine.Task, hazards []engine.Hazard, allowed allowances, blocked []string) (err error) {
+	table, pending := b.target.Describe(), engine.SlicesOf(tasks)
+	b.work.Batches = batchesOf(tasks, b.job.Batch)
+	if b.options.NewestFirst {
+		slices.Reverse(b.work.Batches)
+	}
+	for _, s := range b.plan.Slices {
+		if s.Status == Pending && s.RowsBefore == 0 && !table.Unread {
+			b.plan.Gaps = append(b.plan.Gaps, s.Name)
+		}
+	}
+	b.countCommits(len(tasks))
+
+	b.plan.Hazards = append(allowed.judge(slices.Concat(hazards, table.Hazards, b.pacingHazards()), pending), b.judgeUndo(allowed, pending)...)
+	if len(blocked) == 0 {
+		if blocked, err = b.heldByOthers(ctx); err != nil {
+			return err
+		}
+	}
+	b.plan.Refusals = append(refusalsOf(b.plan.Hazards), slices.Concat(table.Refusals, blocked)...)
+	if target, isRemote := b.target.(remote.Target); isRemote {
+		b.plan.Submission, err = target.Preview(b.work)
+	}
+	return err
+}
+
+// batchesOf groups up to this many neighbours.
+func batchesOf(tasks []engine.Task, most int) (batches [][]engine.Task) {
+	start := 0
+	for i := 1; i <= len(tasks); i++ {
+		if i == len(tasks) || i-start >= most || !tasks[i].Slice.Start.Equal(tasks[i-1].Slice.End) || tasks[i].Restore != tasks[start].Restore {
+			batches, start = append(batches, tasks[start:i:i]), i
+		}
+	}
+	return batches
+}
+
+func (b *Backfill) countCommits(pending int) {
+	b.plan.Commits = len(b.work.Batches)
+	if b.work.Atomic {
+		b.plan.Commits = min(pending, 1)
+	} else if b.options.Canary != nil && pending > 0 && len(b.work.Batches[0]) > 1 {
+		b.plan.Commits++
+	}
+	b.plan.CommitsExact = b.plan.Commits <= 1 || b.work.Serial || Submits(b.conn)
+}
