@@ -25,10 +25,15 @@ type choice struct {
 	undecided           bool // the file names connections, and nothing chooses one
 }
 
+// file reads the lakefill.yaml that applies in a folder.
+func (g *globals) file(dir string) (config.File, error) {
+	return config.Load(cmp.Or(g.config, config.Find(dir)))
+}
+
 // choose finds the connection that the flags, the job or the file's default name. It falls back to
 // the embedded lake only if nothing names any other, so a typo cannot send a backfill there.
 func (g *globals) choose(dir, fromJob string) (c choice, err error) {
-	file, err := config.Load(cmp.Or(g.config, config.Find(dir)))
+	file, err := g.file(dir)
 	if err != nil {
 		return c, err
 	}
@@ -61,7 +66,7 @@ func (g *globals) choose(dir, fromJob string) (c choice, err error) {
 	if !known {
 		return c, c.keys["type"].Error(fmt.Sprintf("this version of lakefill has no connection type %q", typeName), sqlgen.Suggest(typeName, slices.Sorted(maps.Keys(connectionTypes))))
 	}
-	_, err = c.section.Keys(kind.keys...)
+	_, err = c.section.Keys(append([]string{"price"}, kind.keys...)...)
 	return c, err
 }
 
@@ -69,7 +74,12 @@ func (g *globals) connect(dir, fromJob string) (*lakehouse.Connection, error) {
 	c, err := g.choose(dir, fromJob)
 	if err != nil {
 		return nil, err
-	} else if c.typeName == "" {
+	}
+	return g.open(c)
+}
+
+func (g *globals) open(c choice) (*lakehouse.Connection, error) {
+	if c.typeName == "" {
 		return iceberg.OpenLake(cmp.Or(g.lake, defaultLake))
 	}
 	conn, err := connectionTypes[c.typeName].open(c.name, c.keys, c.dir)
@@ -85,9 +95,31 @@ func (g *globals) reconnect(run lakehouse.Run) (*lakehouse.Connection, error) {
 		return iceberg.OpenLake(run.Location)
 	}
 	asThen := globals{config: g.config, connection: run.Connection}
-	conn, err := asThen.connect(filepath.Dir(run.Job), "")
+	conn, err := asThen.connect(settingsDir(run), "")
 	if err == nil && conn.Location() != run.Location {
 		return nil, errors.Join(fmt.Errorf("the connection %s now leads to %s", run.Connection, conn.Location()), conn.Close())
 	}
 	return conn, err
+}
+
+// settingsDir is where a run's lakefill.yaml is looked for. Its job may be on another machine.
+func settingsDir(run lakehouse.Run) string {
+	if dir := filepath.Dir(run.Job); config.Find(dir) != "" {
+		return dir
+	}
+	return "."
+}
+
+// connectionOf opens a run's connection by its journal, or else the one that is chosen here. It also gives the folder of its settings.
+func (g *globals) connectionOf(id string) (conn *lakehouse.Connection, dir string, err error) {
+	runs, err := lakehouse.Runs(g.state)
+	if err != nil {
+		return nil, "", err
+	}
+	if i := slices.IndexFunc(runs, func(run lakehouse.Run) bool { return run.ID == id }); i >= 0 {
+		conn, err = g.reconnect(runs[i])
+		return conn, settingsDir(runs[i]), err
+	}
+	conn, err = g.connect(".", "")
+	return conn, ".", err
 }

@@ -37,6 +37,14 @@ func (f *jobFlags) addTableFlags(command *cobra.Command) {
 }
 
 func (f *jobFlags) load(path string) (*sqlgen.Job, error) {
+	data, err := frame.ReadFile(path, sqlgen.MaxJobBytes)
+	if err != nil {
+		return nil, err
+	}
+	return f.parse(path, data)
+}
+
+func (f *jobFlags) parse(path string, data []byte) (*sqlgen.Job, error) {
 	vars := map[string]string{}
 	for _, assignment := range f.vars {
 		name, value, ok := strings.Cut(assignment, "=")
@@ -44,10 +52,6 @@ func (f *jobFlags) load(path string) (*sqlgen.Job, error) {
 			return nil, &sqlgen.InputError{Cause: "--var needs a name and a value", Remedy: "Write it as --var region=EU."}
 		}
 		vars[name] = value
-	}
-	data, err := frame.ReadFile(path, sqlgen.MaxJobBytes)
-	if err != nil {
-		return nil, err
 	}
 	return sqlgen.ParseJob(path, data, sqlgen.JobOptions{Table: f.table, Partition: f.partition, Vars: vars})
 }

@@ -41,10 +41,11 @@ Exit status: 0 done or clean; 1 findings, a refusal or a failed slice; 2 bad usa
 	var g globals
 	frame.AddConnectionFlags(root, &g.config, &g.connection)
 	root.PersistentFlags().StringVar(&g.lake, "lake", "", "the embedded lake's `folder` (default ./"+defaultLake+")")
-	root.PersistentFlags().StringVar(&g.state, "state", lakehouse.DefaultStateDir, "the `folder` for journals")
+	root.PersistentFlags().StringVar(&g.state, "state", lakehouse.DefaultStateDir, "the `folder`, or s3://BUCKET/PREFIX, for journals and leases")
 	root.AddCommand(
 		demo.New(New), genCommand(&g),
-		planCommand(&g), runCommand(&g), statusCommand(&g), cancelCommand(&g), queryCommand(&g), doctorCommand(&g),
+		planCommand(&g), runCommand(&g), statusCommand(&g), diffCommand(&g), undoCommand(&g), cleanCommand(&g),
+		cancelCommand(&g), queryCommand(&g), doctorCommand(&g),
 	)
 	root.AddCommand(lintcmd.Commands()...)
 	return root

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -30,16 +31,34 @@ func statusCommand(g *globals) *cobra.Command {
 		Short: "List the runs, or show one slice by slice",
 		Long: `List the runs, or show one slice by slice.
 
+With --table and --check-lock, say whether a backfill holds that table: the exit status is 0 if it is free, and 1 if not.
+
 A run on Databricks is found from any machine, and if it has failed or was cancelled, the exit status is 1.`,
-		Example:           "  lakefill status\n  lakefill status 20250401-091500-k3tq7a --format json\n  lakefill status 20250401-091500-k3tq7a --connection prod --wait",
+		Example: "  lakefill status\n  lakefill status 20250401-091500-k3tq7a --format json\n  lakefill status 20250401-091500-k3tq7a --connection prod --wait\n" +
+			"  lakefill status --table sales.orders --check-lock --wait",
 		Args:              cobra.MaximumNArgs(1),
 		ValidArgsFunction: completeRuns(g),
 	}
 	format := frame.Choice(command, "format", "text", "output", reportFormats...)
-	wait := command.Flags().Bool("wait", false, "on Databricks, first wait for the run to end")
+	var lock lockQuery
+	flags := command.Flags()
+	wait := flags.Bool("wait", false, "first wait for the lock to be free or, on Databricks, for the run to end")
+	checkLock := flags.Bool("check-lock", false, "exit with 1 while a backfill holds the table")
+	flags.StringVar(&lock.table, "table", "", "list only the runs on the table of this `name`, with those that only its commits tell of")
+	flags.StringVar(&lock.from, "from", "", "with --check-lock, ask only about the days from this `date`")
+	flags.StringVar(&lock.to, "to", "", "and up to this `date`, which is included")
+	frame.NotFromEnvironment(command, "table", "from", "to", "check-lock")
 	command.RunE = func(command *cobra.Command, args []string) error {
+		if lock.wait = *wait; *checkLock && len(args) == 0 {
+			return g.checkLock(command, lock, *format)
+		} else if *checkLock || lock.from != "" || lock.to != "" {
+			return &sqlgen.InputError{Cause: "--check-lock asks about a table and not a run, and --from and --to go with it", Remedy: "Write it as status --table NAME --check-lock."}
+		}
 		if len(args) == 0 {
 			runs, err := g.allRuns(command)
+			if err == nil && lock.table != "" {
+				runs, err = g.runsOn(command, lock.table, runs)
+			}
 			if err != nil {
 				return err
 			}
@@ -73,7 +92,7 @@ func showSubmitted(command *cobra.Command, format string, run *lakehouse.Run, er
 	if err != nil {
 		return err
 	}
-	if err := show(command, format, run, render.Run(*run), render.RunMarkdown(*run)); err != nil || run.Status == lakehouse.RunDone || run.Status == lakehouse.RunRunning {
+	if err := show(command, format, run, render.Run(*run), render.RunMarkdown(*run)); err != nil || !hasFailed(*run) {
 		return err
 	}
 	return frame.ErrReported
@@ -152,4 +171,29 @@ func (g *globals) allRuns(command *cobra.Command) ([]lakehouse.Run, error) {
 	}
 	slices.SortStableFunc(runs, func(a, b lakehouse.Run) int { return a.Started.Compare(b.Started) })
 	return runs, nil
+}
+
+// runsOn keeps the runs on a table, and adds those that have no journal here.
+func (g *globals) runsOn(command *cobra.Command, table string, runs []lakehouse.Run) ([]lakehouse.Run, error) {
+	name := strings.NewReplacer("`", "", `"`, "").Replace(table)
+	runs = slices.DeleteFunc(runs, func(run lakehouse.Run) bool { return !strings.EqualFold(run.Table, name) })
+	chosen, err := g.choose(".", "")
+	if chosen.undecided {
+		return runs, nil
+	} else if err != nil {
+		return nil, err
+	}
+	conn, err := g.open(chosen)
+	if err != nil {
+		return nil, err
+	}
+	defer conn.Close()
+	stamped, err := lakehouse.RunsOn(command.Context(), conn, table)
+	for _, run := range stamped {
+		if !slices.ContainsFunc(runs, func(known lakehouse.Run) bool { return known.ID == run.ID }) {
+			runs = append(runs, run)
+		}
+	}
+	slices.SortStableFunc(runs, func(a, b lakehouse.Run) int { return a.Started.Compare(b.Started) })
+	return runs, err
 }

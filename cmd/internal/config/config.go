@@ -25,6 +25,7 @@ type File struct {
 	Path        string
 	Default     string
 	Lint        Section
+	Notify      Section
 	connections map[string]Section
 }
 
@@ -73,7 +74,7 @@ func Load(path string) (File, error) {
 	if len(document.Content) == 0 {
 		return f, nil
 	}
-	top, err := Section{path: path, node: document.Content[0]}.Keys("connections", "default", "lint")
+	top, err := Section{path: path, node: document.Content[0]}.Keys("connections", "default", "lint", "notify")
 	if err != nil {
 		return f, err
 	}
@@ -81,6 +82,7 @@ func Load(path string) (File, error) {
 		return f, err
 	}
 	f.Lint = top["lint"]
+	f.Notify = top["notify"]
 	f.Default, err = top["default"].Text()
 	return f, err
 }

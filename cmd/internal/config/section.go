@@ -1,6 +1,7 @@
 package config
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"os"
@@ -60,6 +61,22 @@ func (s Section) Keys(known ...string) (map[string]Section, error) {
 		folded[strings.ToLower(key)] = entries[key]
 	}
 	return folded, err
+}
+
+// HasKeys reports whether the section is keys with values.
+func (s Section) HasKeys() bool { return s.node != nil && s.node.Kind == yaml.MappingNode }
+
+// Items gives a list's items. Any other value stands for a list of itself alone.
+func (s Section) Items() (items []Section) {
+	if s.isAbsent() {
+		return nil
+	} else if s.node.Kind != yaml.SequenceNode {
+		return []Section{s}
+	}
+	for _, node := range s.node.Content {
+		items = append(items, Section{path: s.path, line: node.Line, node: cmp.Or(node.Alias, node)})
+	}
+	return items
 }
 
 var variable = regexp.MustCompile(`\$\{\w+\}`)

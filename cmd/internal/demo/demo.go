@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"regexp"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -15,6 +16,8 @@ import (
 )
 
 const byMonth = `SELECT strftime(order_date, '%Y-%m') AS month, count(*) AS n, sum(revenue) AS revenue FROM sales.daily_revenue GROUP BY ALL ORDER BY ALL`
+
+var runID = regexp.MustCompile(`\d{8}-\d{6}-\w+`)
 
 // New makes the command. NewRoot makes the program's root command afresh.
 func New(newRoot func() *cobra.Command) *cobra.Command {
@@ -49,7 +52,7 @@ type story struct {
 func (s *story) tell(dir string) {
 	march := []string{"run", "fixed.sql", "--from", "2025-03-01", "--to", "2025-03-31", "--yes", "--quiet"}
 
-	s.say("$ cd %s", shellWord(dir))
+	s.say("$ cd %s", frame.ShellWord(dir))
 	s.say("\n1. Build four months of an Iceberg table, with a job that has a bug.")
 	s.run(0, "run", "buggy.sql", "--from", "2025-01-01", "--to", "2025-04-30", "--yes", "--quiet")
 	s.say("\nIn March some orders arrived in cents, and the job took them for euros.")
@@ -61,17 +64,32 @@ func (s *story) tell(dir string) {
 
 	s.say("\n3. As a job, the fix is one SELECT. lakefill owns the write.")
 	s.show("fixed.sql")
-	s.run(0, march...)
+	fix := runID.FindString(s.run(0, march...))
 	s.say("\nMarch is right, and the other months are as they were.")
 	once := s.run(0, "query", byMonth)
 
 	s.say("\n4. A second run leaves the same rows.")
-	s.run(0, march...)
+	again := runID.FindString(s.run(0, march...))
 	twice := s.run(0, "query", byMonth)
-	if s.err == nil && (once == before || twice != once) {
+
+	s.say("\n5. A bad backfill is refused before it is published. This one joins a list that has a country twice.")
+	s.show("bad.sql")
+	s.run(1, append([]string{"run", "bad.sql"}, march[2:]...)...)
+
+	s.say("\n6. diff shows what the fix changed. With --format html it is a page for those who read the table.")
+	s.run(0, "diff", fix)
+
+	s.say("\n7. undo takes back one run's slices, and nothing else. The later run goes first.")
+	s.run(0, "undo", again, "--yes", "--quiet")
+	undo := runID.FindString(s.run(0, "undo", fix, "--yes", "--quiet"))
+	undone := s.run(0, "query", byMonth)
+	s.say("\nAn undo is a run too, so undoing it brings the fix back.")
+	s.run(0, "undo", undo, "--yes", "--quiet")
+	redone := s.run(0, "query", byMonth)
+	if s.err == nil && (once == before || twice != once || undone != before || redone != once) {
 		s.err = errors.New("the table did not change as the demo says it does")
 	}
-	s.say("\nThe files and the lake are still in %s. To repeat these commands there, install lakefill\nfrom its clone with: go install ./cmd/lakefill", shellWord(dir))
+	s.say("\nThe files and the lake are still in %s. To repeat these commands there, install lakefill\nfrom its clone with: go install ./cmd/lakefill", frame.ShellWord(dir))
 }
 
 func (s *story) say(format string, args ...any) {
@@ -90,7 +108,7 @@ func (s *story) show(name string) {
 func (s *story) run(wantStatus int, args ...string) string {
 	words := make([]string, len(args))
 	for i, arg := range args {
-		words[i] = shellWord(arg)
+		words[i] = frame.ShellWord(arg)
 	}
 	if s.say("$ lakefill %s", strings.Join(words, " ")); s.err != nil {
 		return ""
@@ -105,14 +123,4 @@ func (s *story) run(wantStatus int, args ...string) string {
 		s.err = fmt.Errorf("lakefill %s exited with %d", args[0], status)
 	}
 	return printed.String()
-}
-
-func shellWord(word string) string {
-	switch {
-	case strings.Trim(word, "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_./-") == "":
-		return word
-	case !strings.ContainsAny(word, "\"$`\\!"):
-		return `"` + word + `"`
-	}
-	return "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
 }

@@ -15,11 +15,20 @@ import (
 // A forgotten variable must not consent to anything.
 var neverFromEnvironment = []string{"allow", "yes", "create", "restart", "help", "version"}
 
+const ignoresEnvironment = "lakefill-ignores-environment"
+
+// NotFromEnvironment keeps these flags of a command from reading their variables.
+func NotFromEnvironment(command *cobra.Command, names ...string) {
+	for _, name := range names {
+		cobra.CheckErr(command.Flags().SetAnnotation(name, ignoresEnvironment, []string{"true"}))
+	}
+}
+
 func readEnvironment(command *cobra.Command, getenv func(string) string) (err error) {
 	command.Flags().VisitAll(func(flag *pflag.Flag) {
 		variable := "LAKEFILL_" + strings.ToUpper(strings.ReplaceAll(flag.Name, "-", "_"))
 		value := getenv(variable)
-		if value == "" || flag.Changed || slices.Contains(neverFromEnvironment, flag.Name) {
+		if value == "" || flag.Changed || flag.Annotations[ignoresEnvironment] != nil || slices.Contains(neverFromEnvironment, flag.Name) {
 			return
 		}
 		if setErr := command.Flags().Set(flag.Name, value); setErr != nil {

@@ -3,6 +3,7 @@ package render
 import (
 	"fmt"
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/lakefill/lakefill/lakehouse"
@@ -17,16 +18,19 @@ func plain(text string) string {
 	return strings.ReplaceAll(strings.TrimSpace(text), "\n", "<br>")
 }
 
+// Paragraph gives text as Markdown.
+func Paragraph(text string) string { return plain(text) + "\n" }
+
 // markdownTable leaves out the middle of a long list, as a job summary has a limit on its size.
 func markdownTable[T any](heading []string, items []T, cells func(T) []string) string {
-	lines := []string{"", "| " + strings.Join(heading, " | ") + " |", strings.Repeat("|---", len(heading)) + "|"}
-	for _, row := range abridged(len(heading), items, cells) {
+	lines := []string{""}
+	for _, row := range append([][]string{slices.Clone(heading)}, abridged(len(heading), items, cells)...) {
 		for i := range row {
 			row[i] = plain(row[i])
 		}
 		lines = append(lines, "| "+strings.Join(row, " | ")+" |")
 	}
-	return strings.Join(lines, "\n") + "\n"
+	return strings.Join(slices.Insert(lines, 2, strings.Repeat("|---", len(heading))+"|"), "\n") + "\n"
 }
 
 // PlanMarkdown describes a plan for a job summary.
@@ -35,17 +39,12 @@ func PlanMarkdown(plan lakehouse.Plan) string {
 	item := func(label, text string) { fmt.Fprintf(&out, "- **%s:** %s\n", label, plain(text)) }
 	fmt.Fprintf(&out, "### Plan for %s, %s\n\n", plain(plan.Table), span(plan.Slices))
 	item("Connection", plan.Connection+" ("+plan.Location+")")
-	item("Replaces", replaces(plan))
-	item("Fingerprint", plan.Fingerprint)
 	if !plan.TableExists {
 		item("Creates", plan.Table)
 	}
-	if plan.Resumes != "" {
-		item("Resumes", "run "+plan.Resumes)
-	}
-	for _, hazard := range plan.Hazards {
-		if hazard.Allowed {
-			item("Allowed", hazard.Name+": "+hazard.Message)
+	for _, f := range planFacts(plan) {
+		if f.text != "" {
+			item(f.label, f.text)
 		}
 	}
 	for _, warning := range plan.Warnings {
@@ -55,7 +54,8 @@ func PlanMarkdown(plan lakehouse.Plan) string {
 		item("Refused", refusal)
 	}
 	if plan.TableExists && !plan.Unread {
-		out.WriteString(markdownTable([]string{"Slice", "Rows now"}, plan.Slices, plannedCells))
+		heading, cells := plannedColumns(plan)
+		out.WriteString(markdownTable(heading, plan.Slices, cells))
 	}
 	return out.String() + "\n"
 }
@@ -75,12 +75,12 @@ func RunMarkdown(run lakehouse.Run) string {
 			return []string{span(group), string(group[0].Status) + ": " + group[0].Message}
 		}))
 	}
-	return out.String() + markdownTable([]string{"Slice", "Status", "Rows before", "Rows after"}, run.Slices, ranCells(run)) + "\n"
+	return out.String() + markdownTable(ranHeading, run.Slices, ranCells(run)) + "\n"
 }
 
 // RunsMarkdown lists runs.
 func RunsMarkdown(runs []lakehouse.Run) string {
-	return markdownTable([]string{"Run", "Status", "Connection", "Table", "Range", "Slices"}, runs, runCells)
+	return markdownTable(runHeading, runs, runCells)
 }
 
 // ChecksMarkdown lists what doctor found.

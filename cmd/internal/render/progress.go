@@ -47,6 +47,9 @@ func NewProgress(out io.Writer, plan lakehouse.Plan, quiet bool) *Progress {
 
 // Update takes news of one slice. A display that cannot be written is no reason to stop a run.
 func (p *Progress) Update(s lakehouse.SliceState) {
+	if s.Status != lakehouse.Staged {
+		p.settled++
+	}
 	switch {
 	case p.bar != nil && s.Status == lakehouse.Staged:
 		p.rows += *s.RowsAfter
@@ -55,11 +58,19 @@ func (p *Progress) Update(s lakehouse.SliceState) {
 	case p.bar != nil && (s.Status != lakehouse.Done || p.unstaged):
 		_ = p.bar.Add(1)
 	case p.bar == nil && p.unread:
-		p.settled++
 		fmt.Fprintf(p.out, "[%d/%d] %s %s\n", p.settled, p.total, s.Name, s.Status)
 	case p.bar == nil && s.Status != lakehouse.Staged:
-		p.settled++
 		fmt.Fprintf(p.out, "[%d/%d] %s %s: %s -> %s rows\n", p.settled, p.total, s.Name, s.Status, humanize.Comma(s.RowsBefore), rowsAfter(s))
+	}
+}
+
+// Remaining counts the slices that have no result yet.
+func (p *Progress) Remaining() int64 { return p.total - p.settled }
+
+// Clear takes the bar off its line, until the next update.
+func (p *Progress) Clear() {
+	if p.bar != nil {
+		_ = p.bar.Clear()
 	}
 }
 

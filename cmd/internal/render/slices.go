@@ -1,6 +1,7 @@
 package render
 
 import (
+	"cmp"
 	"fmt"
 	"strings"
 	"text/tabwriter"
@@ -12,8 +13,8 @@ import (
 )
 
 type total struct {
-	slices, before, after int64
-	uncounted             bool
+	slices, before, after, bytes int64
+	uncounted                    bool
 }
 
 func tally(states []lakehouse.SliceState) map[lakehouse.Status]total {
@@ -24,6 +25,7 @@ func tally(states []lakehouse.SliceState) map[lakehouse.Status]total {
 		if s.RowsAfter != nil {
 			t.after += *s.RowsAfter
 		}
+		t.bytes += *cmp.Or(s.BytesBefore, new(int64))
 		t.uncounted = t.uncounted || s.RowsAfter == nil
 		totals[s.Status] = t
 	}
@@ -73,12 +75,10 @@ func neighbours(states []lakehouse.SliceState, key func(lakehouse.SliceState) st
 	return groups
 }
 
-func plannedCells(s lakehouse.SliceState) []string {
-	if s.Status == lakehouse.Skipped {
-		return []string{s.Name, rowsAfter(s) + " (skipped)"}
-	}
-	return []string{s.Name, humanize.Comma(s.RowsBefore)}
-}
+var (
+	ranHeading = []string{"Slice", "Status", "Rows before", "Rows after"}
+	runHeading = []string{"Run", "Status", "Connection", "Table", "Range", "Slices", "Started", "By", "Fingerprint"}
+)
 
 func ranCells(run lakehouse.Run) func(lakehouse.SliceState) []string {
 	return func(s lakehouse.SliceState) []string {
@@ -90,7 +90,7 @@ func ranCells(run lakehouse.Run) func(lakehouse.SliceState) []string {
 }
 
 func runCells(r lakehouse.Run) []string {
-	return []string{r.ID, string(r.Status), r.Connection, r.Table, span(r.Slices), counts(tally(r.Slices))}
+	return []string{r.ID, string(r.Status), r.Connection, r.Table, span(r.Slices), counts(tally(r.Slices)), r.Started.UTC().Format(timeLayout), cmp.Or(r.By, unknown), r.Fingerprint}
 }
 
 // abridged gives a row for each item, leaving out the middle of a long list.
@@ -109,7 +109,8 @@ func abridged[T any](width int, items []T, cells func(T) []string) (rows [][]str
 func grid[T any](heading []string, items []T, cells func(T) []string) string {
 	var out strings.Builder
 	aligned := tabwriter.NewWriter(&out, 0, 0, 2, ' ', 0)
-	for _, row := range append([][]string{heading}, abridged(len(heading), items, cells)...) {
+	fmt.Fprintln(aligned, strings.ToUpper(strings.Join(heading, "\t")))
+	for _, row := range abridged(len(heading), items, cells) {
 		fmt.Fprintln(aligned, strings.Join(row, "\t"))
 	}
 	_ = aligned.Flush() // a strings.Builder cannot fail

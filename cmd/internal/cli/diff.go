@@ -1,0 +1,38 @@
+package cli
+
+import (
+	"slices"
+
+	"github.com/spf13/cobra"
+
+	"github.com/lakefill/lakefill/cmd/internal/frame"
+	"github.com/lakefill/lakefill/cmd/internal/render"
+	"github.com/lakefill/lakefill/lakehouse"
+)
+
+func diffCommand(g *globals) *cobra.Command {
+	command := &cobra.Command{
+		Use:   "diff RUN",
+		Short: "Compare the rows that a run replaced with those that it wrote",
+		Long: `Compare the rows that a run replaced with those that it wrote: for each slice their count,
+checksum, nulls and totals. It reads the table as it was before and after the run, and writes nothing.`,
+		Example: "  lakefill diff 20250401-091500-k3tq7a\n  lakefill diff 20250401-091500-k3tq7a --format html > march.html",
+	}
+	table := addRunArgument(command, g)
+	format := frame.Choice(command, "format", "text", "output", append(slices.Clone(reportFormats), "html")...)
+	command.RunE = func(command *cobra.Command, args []string) error {
+		conn, _, err := g.connectionOf(args[0])
+		if err != nil {
+			return err
+		}
+		defer conn.Close()
+		diff, err := lakehouse.DiffRun(command.Context(), conn, args[0], lakehouse.DiffOptions{StateDir: g.state, Table: *table})
+		if err != nil {
+			return err
+		} else if *format == "html" {
+			return render.DiffPage(command.OutOrStdout(), *diff)
+		}
+		return show(command, *format, diff, render.Diff(*diff), render.DiffMarkdown(*diff))
+	}
+	return command
+}
