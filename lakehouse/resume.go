@@ -53,12 +53,13 @@ func (b *Backfill) resume(ctx context.Context) (refusals []string, err error) {
 			"the job has changed since run %s built part of this range (fingerprint %s, now %s), and one range must not be built by two versions.\n  Pass --restart to redo the whole range with the present job.",
 			previous.ID, previous.Fingerprint, b.plan.Fingerprint)}, nil
 	}
-	b.plan.Resumes = previous.ID
-	for _, stamp := range history.Stamps {
-		if stamp.ID == previous.ID {
-			b.work.Origin.Earlier = stamp.Earlier + 1
+	if own := slices.DeleteFunc(history.Stamps, func(stamp engine.Stamp) bool { return stamp.ID != previous.ID }); len(own) > 0 {
+		if own[0].Earlier > 0 { // it would redo slices of its own, and an undo would then put those back
+			return nil, nil
 		}
+		b.work.Origin.Earlier = own[len(own)-1].Earlier + 1
 	}
+	b.plan.Resumes = previous.ID
 	markWritten(b.plan.Slices, written, Skipped)
 	return nil, nil
 }

@@ -122,6 +122,12 @@ func (b *Backfill) readOld(ctx context.Context, p *past, was []engine.Version) (
 	if i := slices.IndexFunc(old, func(s side) bool { return s.err != nil }); i >= 0 {
 		return nil, fmt.Sprintf("the undo has expired, or the old rows of %s cannot be read: %v%s", b.slices[i], old[i].err, remedy)
 	}
+	// A table that was dropped and made again numbers its versions afresh.
+	for i, slice := range b.slices {
+		if s, _ := p.of(slice); s.RowsBefore != old[i].Rows {
+			return nil, fmt.Sprintf("run %s replaced %d rows of %s, and the table's history has %d, so it is not the same table's.%s", p.id, s.RowsBefore, slice, old[i].Rows, remedy)
+		}
+	}
 	return old, ""
 }
 

@@ -24,20 +24,20 @@ func (d *driver) Commits(ctx context.Context, table []string, run string) (_ []s
 		return nil, nil, err
 	}
 	history, err := d.historyOf(ctx, table)
-	unsure := map[string]engine.Version{} // the base of each slice that an earlier attempt may have replaced
+	unsure := map[string]engine.Stamp{} // for each slice that an earlier attempt may have replaced
 	for _, end := range attempts {
 		for _, s := range end.Slices {
 			if s.Status != engine.Done && !s.Uncertain {
 				continue
 			}
 			stamp := engine.Stamp{RunRef: end.RunRef, Origin: end.Origin, Time: s.WrittenAt, Slices: []engine.StampedSlice{{Start: s.Start, RowsBefore: s.RowsBefore, RowsAfter: rowsOf(s)}}}
-			if base, carried := unsure[s.Start]; carried {
-				stamp.Base = base
+			if earlier, carried := unsure[s.Start]; carried {
+				stamp.Base, stamp.Slices[0].RowsBefore = earlier.Base, earlier.Slices[0].RowsBefore
 			}
 			// Where the version is not known, the base stands in, so that any change counts as another writer's.
 			delete(unsure, s.Start)
 			if stamp.Earlier, stamp.After = 0, stamp.Base; s.Uncertain {
-				unsure[s.Start] = stamp.Base
+				unsure[s.Start] = stamp
 			} else if i := slices.IndexFunc(history, func(c sparksql.DeltaCommit) bool { return !c.Time.IsZero() && !c.Time.After(s.WrittenAt) }); i >= 0 {
 				stamp.After = engine.Version(history[i].Version)
 			}

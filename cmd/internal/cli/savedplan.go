@@ -36,6 +36,7 @@ type savedPlan struct {
 	Connection  string              `json:"connection"`
 	Location    string              `json:"location"`
 	Table       string              `json:"table"`
+	TableExists bool                `json:"table_exists"`
 	Fingerprint string              `json:"fingerprint"`
 	Columns     []string            `json:"columns"`
 
@@ -56,7 +57,7 @@ func savePlan(path string, command *cobra.Command, job *sqlgen.Job, plan lakehou
 	var document bytes.Buffer
 	err = frame.WriteJSON(&document, savedPlan{
 		Version: savedPlanVersion, Job: filepath.ToSlash(jobPath), Source: job.Source(), Flags: repeatedFlags(command),
-		Connection: plan.Connection, Location: plan.Location, Table: plan.Table, Fingerprint: plan.Fingerprint, Columns: plan.Columns,
+		Connection: plan.Connection, Location: plan.Location, Table: plan.Table, TableExists: plan.TableExists, Fingerprint: plan.Fingerprint, Columns: plan.Columns,
 	})
 	if err = errors.Join(err, os.WriteFile(path, document.Bytes(), 0o644)); err != nil {
 		return frame.FileError(path, err)
@@ -143,6 +144,8 @@ func (p *savedPlan) checkTable(now lakehouse.Plan) error {
 	switch {
 	case now.Location != p.Location || now.Table != p.Table:
 		return p.stale(fmt.Sprintf("the target was %s at %s, and is now %s at %s: it has changed", p.Table, p.Location, now.Table, now.Location))
+	case p.TableExists && !now.TableExists:
+		return p.stale("the table has been dropped")
 	case now.Fingerprint != p.Fingerprint:
 		return p.stale("the plan's own copy of the job or of its variables has changed")
 	case !slices.Equal(now.Columns, p.Columns):
