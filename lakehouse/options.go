@@ -22,7 +22,7 @@ const (
 	DefaultLeaseTTL = time.Minute
 )
 
-// KeepNothing, as [Options].Keep, leaves old data to the table's own expiry.
+// KeepNothing is the [Options].Keep that leaves old data to the table's own expiry.
 const KeepNothing time.Duration = -1
 
 // Options choose a backfill's range and how it runs.

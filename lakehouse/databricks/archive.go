@@ -60,7 +60,8 @@ func (d *driver) attemptsOf(ctx context.Context, table []string, run string) (at
 		end, err := read[ended](ctx, s, e.stem+endedEnding)
 		if err != nil {
 			return nil, err
-		} else if end != nil && end.ID == run {
+		}
+		if end != nil && end.ID == run {
 			attempts = slices.Insert(attempts, 0, end)
 		} else if end != nil && end.Created.Before(began.Add(-clockSkew)) {
 			break

@@ -94,19 +94,24 @@ func (w *watcher) poll(ctx context.Context) (err error) {
 	}
 	ctx = context.WithoutCancel(ctx)
 	w.settleFailures(ctx, o)
-	status := lakehouse.RunFailed
-	if !slices.ContainsFunc(w.Slices, func(s journal.Slice) bool { return s.Status != engine.Done && s.Status != engine.Skipped }) {
-		status = lakehouse.RunDone
-	} else if o.wasCancelled {
-		status = lakehouse.RunInterrupted
-	} else if len(w.due()) == 0 && !slices.ContainsFunc(w.Slices, func(s journal.Slice) bool { return s.Message != "" }) {
-		status = lakehouse.RunPaused
-	}
+	status := w.statusAfter(o)
 	w.dropStaging(ctx, o)
 	if err = w.close(ctx, status); err == nil && (status == lakehouse.RunDone || status == lakehouse.RunPaused) {
 		_ = w.backend.tidy(ctx, w.started) // what is left is only litter
 	}
 	return err
+}
+
+func (w *watcher) statusAfter(o observation) lakehouse.RunStatus {
+	switch {
+	case !slices.ContainsFunc(w.Slices, func(s journal.Slice) bool { return s.Status != engine.Done && s.Status != engine.Skipped }):
+		return lakehouse.RunDone
+	case o.wasCancelled:
+		return lakehouse.RunInterrupted
+	case len(w.due()) == 0 && !slices.ContainsFunc(w.Slices, func(s journal.Slice) bool { return s.Message != "" }):
+		return lakehouse.RunPaused
+	}
+	return lakehouse.RunFailed
 }
 
 // dropStaging comes before the lease ends, because the next attempt uses the same names.

@@ -76,6 +76,10 @@ func (d *driver) Leftovers(ctx context.Context, name []string) (left []engine.Le
 func (d *driver) Expirable(ctx context.Context, name []string) (left []engine.Leftover, err error) {
 	tables, err := d.tables(ctx, name)
 	for _, tbl := range tables {
+		// A table that no run has written is somebody else's to maintain, unless it is named.
+		if name == nil && !slices.ContainsFunc(tbl.Metadata().Snapshots(), func(s table.Snapshot) bool { return stampOf(s) != "" }) {
+			continue
+		}
 		tx := tbl.NewTransaction()
 		if err := tx.ExpireSnapshots(); err != nil {
 			return nil, fmt.Errorf("%s: %w", nameOf(tbl), err)

@@ -153,7 +153,11 @@ func (t *target) shareSources(ctx context.Context, request engine.Request) (bool
 	}
 	readsTarget := t.description.ReadsTarget // a check that reads it sees it as planned, and sets no order
 	for _, check := range request.Checks.Written {
-		if _, err := t.sources.Share(ctx, check.Offenders.Bind(first), check.Offenders.Bind(last)); err != nil {
+		shared, err := t.sources.Share(ctx, check.Offenders.Bind(first), check.Offenders.Bind(last))
+		if err == nil && !shared {
+			err = &duck.Error{Message: "this check reads another file for each slice", Remedy: "Read them all, as with 'daily/*.csv', and filter on :start and :end."}
+		}
+		if err != nil {
 			return false, t.driver.inputError(ctx, err, t.job.Path, check.Offenders.Line())
 		}
 	}

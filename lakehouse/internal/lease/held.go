@@ -39,7 +39,7 @@ func (h *held) lockFile() (err error) {
 	if h.entry.Lock, err = filepath.Abs(filepath.Join(dir, lockPrefix+h.entry.Token)); err != nil {
 		return err
 	}
-	if err := os.MkdirAll(dir, 0o755); err != nil {
+	if err := os.MkdirAll(dir, 0o777); err != nil { // the umask decides who shares it
 		return err
 	}
 	h.lock = flock.New(h.entry.Lock, flock.SetPermissions(0o644))

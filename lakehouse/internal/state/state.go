@@ -65,7 +65,7 @@ func revisionOf(content []byte) string { return "=" + string(content) }
 // Swap replaces the file by a rename, so that readers need no lock.
 func (f Folder) Swap(ctx context.Context, key, revision string, content []byte) (string, error) {
 	path := f.Path(key)
-	if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
+	if err := os.MkdirAll(filepath.Dir(path), 0o777); err != nil {
 		return "", fmt.Errorf("creating the state folder: %w", err)
 	}
 	lock := flock.New(path+".lock", flock.SetPermissions(0o666))
