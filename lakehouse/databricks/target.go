@@ -89,10 +89,11 @@ func (t *target) openUnread() error {
 		t.table.Columns, fitted = append(t.table.Columns, sparksql.Field{Name: name}), append(fitted, token.Spark.QuoteName(name))
 	}
 	t.opened, t.description = sparksql.Unread(t.Request, t.table, t.slicer, fitted), engine.Description{
-		Slices: t.Slices, RowsBefore: make([]int64, len(t.Slices)), Exists: true, Unread: true, Strategy: "REPLACE WHERE",
+		Slices: t.Slices, RowsBefore: make([]int64, len(t.Slices)), Exists: true, Unread: true,
 		ReadsTarget: t.Query != nil && t.table.IsNamedIn(t.Query.Bind(t.Slices[0])),
-		Undo:        engine.Undo{Impossible: "the table's version cannot be read without a warehouse_id, so there is none to go back to."},
 	}
+	t.table.AssessDelta(&t.description)
+	t.description.Strategy, t.description.Undo = "REPLACE WHERE", engine.Undo{Impossible: "the table's version cannot be read without a warehouse_id, so there is none to go back to."}
 	if fitted == nil {
 		t.description.Hazards = []engine.Hazard{{Name: "positional", Message: "REPLACE WHERE matches columns by position, and the table's are not known. List them in order under columns: in " +
 			t.Job.Path + ", or give the connection a warehouse_id to read them with."}}
