@@ -59,7 +59,13 @@ type Registry struct {
 	TTL      time.Duration // how long a lease outlasts its last renewal
 }
 
-func keyOf(table []string) string { return "leases/" + state.NameOf(table) + ".json" }
+// keyOf is the same with and without the default schema, as a catalog's own name for a table has it.
+func keyOf(table []string) string {
+	if len(table) == 2 && strings.EqualFold(table[0], "default") {
+		table = table[1:]
+	}
+	return "leases/" + state.NameOf(table) + ".json"
+}
 
 func (r Registry) read(ctx context.Context, table []string) (f file, revision string, err error) {
 	content, revision, err := r.Store.Read(ctx, keyOf(table))

@@ -83,3 +83,12 @@ func TestALeaseOfAnotherHostHoldsUntilItRunsOut(t *testing.T) {
 	_, err = take(`"version":1`, `"version":2`, "/data/lake", march(1, 1))
 	require.ErrorContains(t, err, "newer lakefill")
 }
+
+func TestATablesSpellingsShareALease(t *testing.T) {
+	registry := Registry{Store: state.Folder(t.TempDir()), Location: "lake", TTL: time.Hour}
+	taken, err := registry.Take(t.Context(), []string{"orders"}, march(1, 1))
+	require.NoError(t, err)
+	_, err = registry.Take(t.Context(), []string{"default", "ORDERS"}, march(1, 1))
+	require.ErrorAs(t, err, new(*engine.HeldError))
+	require.NoError(t, taken.Release(t.Context()))
+}
