@@ -122,7 +122,8 @@ func TestPositionsPointIntoTheUsersFile(t *testing.T) {
 
 func TestABrokenNotebookKeepsItsFirstCells(t *testing.T) {
 	text := notebook("sql", "UPDATE t SET a = 1 WHERE ts < now()", "SELECT 'cut here'")
-	findings := lint.File("a.ipynb", []byte(text[:strings.Index(text, "cut here")]))
+	text, _, _ = strings.Cut(text, "cut here")
+	findings := lint.File("a.ipynb", []byte(text))
 	require.Len(t, findings, 2)
 	assert.Equal(t, []string{"wall-clock", "unreadable"}, []string{findings[0].Rule, findings[1].Rule})
 	assert.Equal(t, 2, findings[1].Cell)

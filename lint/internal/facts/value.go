@@ -103,7 +103,7 @@ func (v Value) Add(n int, unit Grain) Value {
 }
 
 // Since gives the seconds from other to v, if they have the same base. A month counts as 30 days.
-func (v Value) Since(other Value) (seconds int64, comparable bool) {
+func (v Value) Since(other Value) (seconds int64, related bool) {
 	return int64(v.Months-other.Months)*30*86400 + v.Seconds - other.Seconds, v.Kind != 0 && v.Kind == other.Kind && v.Base == other.Base
 }
 

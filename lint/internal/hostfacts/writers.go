@@ -227,37 +227,3 @@ func (p *Program) record(w *facts.Write, target *value, engine facts.Engine) {
 	p.sql.Record(w, code.Holes)
 	p.sql.Engine = outer
 }
-
-// sessionCall follows the calls that change a Spark setting.
-func (p *Program) sessionCall(owner *value, name string, args *arguments) *value {
-	switch name {
-	case "set", "setConf", "config", "unset", "setIfMissing", "setAll":
-	default:
-		return nil
-	}
-	entries := args.asDict()
-	if first := args.get(0, "key", "map"); first == nil {
-		return nil
-	} else if first.kind == dict {
-		entries = first
-	} else if entries = (&value{kind: dict}); first.kind == list {
-		for _, pair := range first.elements() {
-			if len(pair.items) == 2 {
-				entries.put(pair.items[0], pair.items[1])
-			}
-		}
-	} else {
-		entries.put(first, args.get(1, "value"))
-	}
-	isSpark := facts.HasWord(plainName(owner.name), "spark", "conf", "builder", "session")
-	for i, key := range entries.keys[:min(len(entries.keys), maxItems)] {
-		setting := p.setting(key, entries.items[i])
-		if setting.Key == "" && isSpark && name != "unset" {
-			setting.Unknown = true // it could be any setting
-		} else if setting.Key == "" {
-			continue
-		}
-		p.sql.Set(setting)
-	}
-	return owner
-}

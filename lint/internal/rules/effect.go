@@ -162,11 +162,11 @@ func (e *effect) overwrite(s session, pinnedLater bool) {
 	if e.API == facts.InsertInto && e.Engine == facts.Databricks && e.meant {
 		e.doubt = "That is so in open-source Spark, and Databricks may differ."
 	}
-	if e.replacesItsSpec() {
-		return
-	} else if e.mode == dynamic {
+	switch {
+	case e.replacesItsSpec():
+	case e.mode == dynamic:
 		e.underDynamicMode()
-	} else if e.cause == "" {
+	case e.cause == "":
 		e.explainStatic(s, pinnedLater)
 	}
 }

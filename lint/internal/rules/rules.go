@@ -65,8 +65,8 @@ func (p *pass) error(offset int, format string, args ...any) *Report {
 	return p.report(true, offset, format, args...)
 }
 
-func (p *pass) warn(offset int, format string, args ...any) *Report {
-	return p.report(false, offset, format, args...)
+func (p *pass) warn(offset int, format string, args ...any) {
+	p.report(false, offset, format, args...)
 }
 
 // own yields the writes that stand in this file.

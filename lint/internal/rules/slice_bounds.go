@@ -19,8 +19,8 @@ type bounds struct {
 func boundsOf(conditions []facts.Condition, column string) (b bounds) {
 	narrow := func(side *facts.Value, at *int, value facts.Value, c facts.Condition, sign int64) {
 		if side.Kind != 0 {
-			gap, comparable := value.Since(*side)
-			if b.unclear = b.unclear || !comparable; gap*sign <= 0 {
+			gap, related := value.Since(*side)
+			if b.unclear = b.unclear || !related; gap*sign <= 0 {
 				return
 			}
 		}
@@ -52,7 +52,7 @@ func boundsOf(conditions []facts.Condition, column string) (b bounds) {
 			narrow(&b.high, &b.highAt, next, c, -1)
 		}
 	}
-	if length, comparable := b.high.Since(b.low); comparable && length <= 0 {
+	if length, related := b.high.Since(b.low); related && length <= 0 {
 		b.unclear = true // two sides of a self-join
 	}
 	return b
@@ -61,15 +61,15 @@ func boundsOf(conditions []facts.Condition, column string) (b bounds) {
 func (b bounds) isKnown() bool { return !b.unclear && (b.low.Kind != 0 || b.high.Kind != 0) }
 
 func (b bounds) isShorterThan(grain facts.Grain) bool {
-	length, comparable := b.high.Since(b.low)
+	length, related := b.high.Since(b.low)
 	whole, _ := facts.Value{Kind: facts.Parameter}.Add(1, grain).Since(facts.Value{Kind: facts.Parameter})
-	return comparable && !b.unclear && length < whole*9/10 // February is short
+	return related && !b.unclear && length < whole*9/10 // February is short
 }
 
 // side compares one end of two ranges: above 0 if the selection goes further than what is replaced, below 0 if less far.
 func side(replaced, selected facts.Value, outwards int64, mayBeOpen bool) int64 {
-	switch gap, comparable := selected.Since(replaced); {
-	case comparable && (selected.Months == replaced.Months || gap*gap > 4*86400*86400):
+	switch gap, related := selected.Since(replaced); {
+	case related && (selected.Months == replaced.Months || gap*gap > 4*86400*86400):
 		return gap * outwards
 	case !mayBeOpen || selected.Kind == facts.Clock || replaced.Kind == facts.Clock:
 	case selected.Kind == 0 && replaced.Kind != 0:
@@ -115,7 +115,7 @@ func (e *effect) compareBounds(replaced []facts.Condition, source facts.Source) 
 		column, listed := e.Rows.Column(r.Column)
 		from, _ := sourceOf(e.Rows, r.Column)
 		stamped := column.Value.Kind != 0 || slices.ContainsFunc(e.Spec, func(s facts.SpecEntry) bool { return s.Static && s.Column == r.Column })
-		if gap, comparable := column.Value.Since(goes.low); comparable && goes.isPoint && gap != 0 {
+		if gap, related := column.Value.Since(goes.low); related && goes.isPoint && gap != 0 {
 			return &mismatch{offset: e.Offset, message: "the rows get another " + r.Column + " than the one that is removed from " + e.Name + ", so one date is lost and a rerun doubles another"}
 		}
 		if stamped && listed {

@@ -60,12 +60,11 @@ func fieldEnd(text string, open int) (expression, end int) {
 	depth, quote := 0, byte(0)
 	for at := open; at < min(open+longest, len(text)); at++ {
 		switch c := text[at]; {
+		case quote != 0 && c == '\n':
+			return 0, 0
+		case quote != 0 && c == quote:
+			quote = 0
 		case quote != 0:
-			if c == '\n' {
-				return 0, 0
-			} else if c == quote {
-				quote = 0
-			}
 		case (c == '"' || c == '\'') && expression == 0:
 			quote = c
 		case c == '{' || c == '(' || c == '[':
