@@ -142,7 +142,12 @@ func profilesAt(ctx context.Context, target engine.Target, job *sqlgen.Job, some
 	sameVersionRuns(some, versions, func(at int, batch []sqlgen.Slice) {
 		var profiles []audit.Profile
 		query, err := target.Reader().Stored(ctx, versions[at], batch)
-		if err == nil {
+		if errors.Is(err, engine.ErrSliceGone) && len(batch) > 1 {
+			for i := range batch {
+				sides[at+i] = profilesAt(ctx, target, job, batch[i:i+1], versions[at+i:])[0]
+			}
+			return
+		} else if err == nil {
 			profiles, err = profilerOf(target, job).Slices(ctx, query, batch)
 		}
 		for i := range batch {

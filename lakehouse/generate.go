@@ -4,7 +4,6 @@ import (
 	"github.com/lakefill/lakefill/lakehouse/internal/engine"
 	"github.com/lakefill/lakefill/lint"
 	"github.com/lakefill/lakefill/sqlgen"
-	"github.com/lakefill/lakefill/sqlgen/token"
 )
 
 // GenerateOptions choose the range and the form of a generated backfill.
@@ -13,6 +12,7 @@ type GenerateOptions struct {
 	Allow        []string // hazards, each NAME or NAME=DATE[..DATE]
 	Target       sqlgen.Target
 	Format       sqlgen.Format // default SQL
+	Strategy     string        // for a warehouse, such as table-swap
 	SparkVersion string        // the oldest that will run it, such as 3.5; default 4.0
 }
 
@@ -28,17 +28,17 @@ func Generate(job *sqlgen.Job, options GenerateOptions) (*sqlgen.Script, []lint.
 		return nil, nil, err
 	}
 	script, err := sqlgen.Generate(job, slices, sqlgen.Options{
-		Target: options.Target, Format: options.Format, SparkVersion: options.SparkVersion,
+		Target: options.Target, Format: options.Format, SparkVersion: options.SparkVersion, Strategy: options.Strategy,
 		AllowEmpty: func(s sqlgen.Slice) bool { return allowed.cover("empty-slice", s) },
 	})
 	if err != nil {
 		return nil, nil, err
 	}
-	hazards, warnings := lintJob(job, token.Spark)
+	hazards, warnings := lintJob(job, options.Target.Dialect())
 	if script.Positional {
 		hazards = append(hazards, engine.Hazard{
 			Name:    "positional",
-			Message: "REPLACE WHERE matches columns by position, so two swapped columns of one type would go unnoticed. List the table's columns in order under columns: in " + job.Path + ".",
+			Message: "the statement matches columns by position, so two swapped columns of one type would go unnoticed. List the table's columns in order under columns: in " + job.Path + ".",
 		})
 	}
 	if job.RowChecks.Any() {

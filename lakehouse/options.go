@@ -32,11 +32,12 @@ type Options struct {
 	StateDir    string   // a folder or s3://BUCKET/PREFIX; default DefaultStateDir
 	Concurrency int      // default DefaultConcurrency, or 1 where writes would conflict
 	NewestFirst bool
-	KeepGoing   bool // go on past a slice that fails or is refused
-	Restart     bool // redo the whole range instead of resuming an unfinished run
-	Create      bool // create the table if it is missing
-	NoStaging   bool // on a remote engine, run the query twice instead of staging it: the hazard unstaged
-	NoWait      bool // return once the run is submitted; see [Submits]
+	KeepGoing   bool   // go on past a slice that fails or is refused
+	Restart     bool   // redo the whole range instead of resuming an unfinished run
+	Create      bool   // create the table if it is missing
+	Strategy    string // on Postgres, how slices are replaced; by default the table's shape decides
+	NoStaging   bool   // on a remote engine, run the query twice instead of staging it: the hazard unstaged
+	NoWait      bool   // return once the run is submitted; see [Submits]
 	// Notice, if set, is told a submitted run's URL at once, why a run waits, and what it tries again.
 	Notice func(text string)
 

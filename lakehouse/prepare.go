@@ -37,7 +37,7 @@ func Prepare(ctx context.Context, conn *Connection, job *sqlgen.Job, options Opt
 	if err != nil {
 		return nil, err
 	}
-	request := engine.Request{Job: job, Create: options.Create, NoStaging: options.NoStaging, Restart: options.Restart, Atomic: options.Atomic}
+	request := engine.Request{Job: job, Create: options.Create, NoStaging: options.NoStaging, Restart: options.Restart, Atomic: options.Atomic, Strategy: options.Strategy}
 	if request.Slices, err = job.Slices(options.From, options.To); err != nil {
 		return nil, err
 	}
@@ -88,6 +88,9 @@ func newBackfill(ctx context.Context, conn *Connection, options Options) (b *Bac
 // open looks at the table, and plans every slice of the request as pending.
 func (b *Backfill) open(ctx context.Context, request engine.Request) (err error) {
 	b.job = request.Job
+	if err := engine.CheckStrategy(engine.DriverOf(b.conn), request.Strategy); err != nil {
+		return err
+	}
 	if b.journals, err = settle(ctx, b.conn, b.store, b.job.Table); err != nil {
 		return err
 	}

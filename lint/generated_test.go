@@ -30,8 +30,9 @@ func TestAllThatIsGeneratedIsClean(t *testing.T) {
 		days, _ := job.Slices("2026-03-01", "2026-03-03")
 		for _, target := range sqlgen.Targets() {
 			for _, format := range sqlgen.Formats() {
-				for _, version := range []string{"3.5", "4.0"} {
-					script, err := sqlgen.Generate(job, days, sqlgen.Options{Target: sqlgen.Target(target), Format: sqlgen.Format(format), SparkVersion: version})
+				for _, options := range []sqlgen.Options{{}, {SparkVersion: "3.5"}, {Strategy: "table-swap"}, {Strategy: "view-swap"}, {Strategy: "load-time"}} {
+					options.Target, options.Format = sqlgen.Target(target), sqlgen.Format(format)
+					script, err := sqlgen.Generate(job, days, options)
 					if err != nil {
 						continue // not every format goes with every target and job
 					}

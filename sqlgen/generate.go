@@ -20,6 +20,10 @@ const (
 	Delta      Target = "delta"
 	Iceberg    Target = "iceberg"
 	Databricks Target = "databricks"
+	Postgres   Target = "postgres"
+	Redshift   Target = "redshift"
+	Snowflake  Target = "snowflake"
+	BigQuery   Target = "bigquery"
 )
 
 // form is the safe way to replace a slice on one target.
@@ -37,7 +41,15 @@ type setting struct{ key, value string }
 var forms = map[Target]form{Spark: sparkForm, Delta: deltaForm, Iceberg: icebergForm, Databricks: databricksForm}
 
 // Targets lists the names of all targets.
-func Targets() []string { return sortedNames(forms) }
+func Targets() []string { return append(sortedNames(forms), sortedNames(warehouses)...) }
+
+// Dialect is the SQL that the target reads.
+func (t Target) Dialect() token.Dialect {
+	if w, ok := warehouses[t]; ok {
+		return w.dialect
+	}
+	return token.Spark
+}
 
 func sortedNames[K ~string, V any](byName map[K]V) (names []string) {
 	for _, name := range slices.Sorted(maps.Keys(byName)) {
@@ -52,6 +64,8 @@ type Options struct {
 	Format Format // of [Script.Text]; default SQL
 	// SparkVersion is the oldest Spark that will run them, such as 3.5. The default is 4.0.
 	SparkVersion string
+	// Strategy is one of a warehouse's ways to replace rows. The default replaces each step's in one transaction.
+	Strategy string
 	// AllowEmpty picks the slices that go without the empty-result guard. Nil picks none.
 	AllowEmpty func(Slice) bool
 }
@@ -65,6 +79,8 @@ type Script struct {
 
 	generator *generator
 }
+
+const positionalNotice = "Columns match by position: the query must list them in the table's order."
 
 // generator holds what all steps of a script share.
 type generator struct {
@@ -85,9 +101,14 @@ type Step struct {
 // Generate writes the statements that replace these slices. It does not lint the job.
 // Every error is an [*InputError].
 func Generate(job *Job, all []Slice, options Options) (*Script, error) {
+	if w, ok := warehouses[options.Target]; ok {
+		return w.generate(job, all, options)
+	}
 	form, known := forms[options.Target]
 	if !known {
 		return nil, &InputError{Cause: fmt.Sprintf("unknown target %q", options.Target), Remedy: Suggest(string(options.Target), Targets())}
+	} else if options.Strategy != "" {
+		return nil, &InputError{Cause: fmt.Sprintf("the target %s has one form, and so takes no strategy", options.Target), Remedy: "Leave out --strategy."}
 	}
 	g := &generator{Options: options, form: form, job: job}
 	if g.Format = cmp.Or(g.Format, SQL); renderers[g.Format] == nil {
@@ -109,7 +130,7 @@ func Generate(job *Job, all []Slice, options Options) (*Script, error) {
 	byName := slices.Contains([]Format{PySpark, Pipeline, PipelineFlow}, g.Format)
 	script := &Script{Notice: form.notice(g), Positional: form.positional && len(job.Columns) == 0 && !byName, generator: g}
 	if script.Positional {
-		script.Notice = append(script.Notice, "Columns match by position: the query must list them in the table's order.")
+		script.Notice = append(script.Notice, positionalNotice)
 	}
 	// The zone decides where a date ends when the query compares it with a timestamp.
 	settings := []string{"SET TIME ZONE " + token.Spark.QuoteText(job.Timezone.String())}

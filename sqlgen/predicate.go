@@ -107,8 +107,11 @@ func instantLiteral(dialect token.Dialect, instant time.Time) string {
 		instant = instant.UTC()
 	}
 	text := instant.Format("2006-01-02 15:04:05-07:00")
-	if dialect == token.Spark {
+	switch dialect {
+	case token.Spark, token.BigQuery:
 		return "TIMESTAMP '" + text + "'"
+	case token.Snowflake:
+		return "'" + text + "'::TIMESTAMP_TZ"
 	}
 	return "TIMESTAMPTZ '" + text + "'"
 }

@@ -7,6 +7,7 @@ import (
 	"github.com/lakefill/lakefill/lakehouse"
 	"github.com/lakefill/lakefill/lakehouse/databricks"
 	"github.com/lakefill/lakefill/lakehouse/iceberg"
+	"github.com/lakefill/lakefill/lakehouse/postgres"
 	"github.com/lakefill/lakefill/lakehouse/spark"
 )
 
@@ -33,6 +34,15 @@ var connectionTypes = map[string]connectionType{
 			return nil, err
 		}
 		return spark.Open(name, spark.Config{Remote: remote, Staging: staging, StagingFormat: format, Conf: conf})
+	}},
+	"postgres": {[]string{"type", "dsn", "staging", "strategy"}, func(name string, keys map[string]config.Section, _ string) (*lakehouse.Connection, error) {
+		dsn, dsnErr := keys["dsn"].Text()
+		staging, stagingErr := keys["staging"].Text()
+		strategy, strategyErr := keys["strategy"].Text()
+		if err := cmp.Or(dsnErr, stagingErr, strategyErr); err != nil {
+			return nil, err
+		}
+		return postgres.Open(name, postgres.Config{DSN: dsn, Staging: staging, Strategy: strategy})
 	}},
 	"databricks": {
 		[]string{"type", "profile", "host", "token", "auth_type", "warehouse_id", "cluster_id", "serverless", "job_cluster", "pipeline_id", "staging", "staging_format", "state"},

@@ -32,6 +32,7 @@ func genCommand(g *globals) *cobra.Command {
 	cobra.CheckErr(command.MarkFlagRequired("target"))
 	format := frame.Choice(command, "format", "sql", "output", append(sqlgen.Formats(), "json", "bundle")...)
 	sparkVersion := command.Flags().String("spark-version", "4.0", "the oldest Spark `version` that will run it, from 3.5")
+	strategy := command.Flags().String("strategy", "", "for a warehouse, the `name` of how to replace rows, such as table-swap")
 	out := command.Flags().String("out", "", "write into this `folder`; as SQL, one file a slice")
 	var order lakehouse.Options // for a bundle
 	addOrderFlags(command, &order)
@@ -46,7 +47,7 @@ func genCommand(g *globals) *cobra.Command {
 			order.From, order.To, order.Allow, order.StateDir = flags.from, flags.to, flags.allow, g.state
 			files, err = bundleFiles(command, g, job, *target, order, *out != "")
 		} else {
-			options := lakehouse.GenerateOptions{From: flags.from, To: flags.to, Allow: flags.allow, Target: sqlgen.Target(*target), SparkVersion: *sparkVersion}
+			options := lakehouse.GenerateOptions{From: flags.from, To: flags.to, Allow: flags.allow, Target: sqlgen.Target(*target), SparkVersion: *sparkVersion, Strategy: *strategy}
 			files, err = scriptFiles(command, job, options, *format, *out != "")
 		}
 		if err != nil {

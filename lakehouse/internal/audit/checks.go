@@ -116,16 +116,19 @@ CROSS JOIN (SELECT %s AS lakefill_sample FROM (SELECT * FROM (%[3]s
 
 // total passes where there was nothing to add up before. The small factor keeps a change of exactly the limit inside it.
 func (s Speech) total(t sqlgen.Total, mayBeEmpty bool) string {
-	column, guard := s.Dialect.QuoteName(t.Column), ""
+	column, guard, change := s.Dialect.QuoteName(t.Column), "", "100e0 * (lakefill_is - lakefill_was) / abs(lakefill_was)"
+	if s.Dialect == token.Postgres { // which rounds no floating-point number to places
+		change = "(" + change + ")::numeric"
+	}
 	if mayBeEmpty {
 		guard = " AND lakefill_all > 0"
 	}
 	return fmt.Sprintf(`SELECT concat(%[1]s, lakefill_was, ' to ', lakefill_is,
-CASE WHEN lakefill_was <> 0 THEN concat(', or ', round(100e0 * (lakefill_is - lakefill_was) / abs(lakefill_was), 2), '%%') ELSE '' END, %[2]s) AS failure
+CASE WHEN lakefill_was <> 0 THEN concat(', or ', round(%[6]s, 2), '%%') ELSE '' END, %[2]s) AS failure
 FROM (SELECT sum(%[3]s) AS lakefill_was FROM old) AS lakefill_a CROSS JOIN (SELECT coalesce(sum(%[3]s), 0) AS lakefill_is, count(*) AS lakefill_all FROM new) AS lakefill_b
 WHERE abs(lakefill_is - lakefill_was) > abs(lakefill_was) * %.12[4]e%[5]s`,
 		s.Dialect.QuoteText("the check totals found that the sum of "+t.Column+" would go from "), s.Dialect.QuoteText(fmt.Sprintf(", and its limit is %.6g%%", t.MaxChange*100)),
-		column, t.MaxChange*(1+1e-9), guard)
+		column, t.MaxChange*(1+1e-9), guard, change)
 }
 
 // IsFailure reports whether a text is from a check's Query.

@@ -39,7 +39,8 @@ type Request struct {
 	Atomic      bool           // all slices are to be published in one commit; an engine that cannot do so refuses
 	// NoStaging lets a remote engine run the query twice instead of storing its result.
 	NoStaging bool
-	Restart   bool // no earlier run is to be continued
+	Restart   bool   // no earlier run is to be continued
+	Strategy  string // one of a Strategist's, or "" for its own choice
 }
 
 // Target is a table that is ready to be backfilled.

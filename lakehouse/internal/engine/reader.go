@@ -2,6 +2,7 @@ package engine
 
 import (
 	"context"
+	"errors"
 
 	"github.com/lakefill/lakefill/lakehouse/internal/audit"
 	"github.com/lakefill/lakefill/sqlgen"
@@ -15,6 +16,9 @@ const (
 	Now    Version = ""
 	NoRows Version = "none" // from before the table's first commit
 )
+
+// ErrSliceGone is from Stored, when a version is gone for some of the slices and may be there for others.
+var ErrSliceGone = errors.New("another writer has changed the rows that the run wrote")
 
 // Reader lets the core ask about a target's rows. Checks, diffs, trials and the guards of an undo are
 // all built on it. Its queries have the table's present columns, in order. It may be used concurrently.

@@ -6,6 +6,9 @@ import (
 	"github.com/lakefill/lakefill/lint/internal/facts"
 )
 
+// jobRows is what generated statements call a job's rows.
+const jobRows = "lakefill_rows"
+
 // scope is the CTEs of one WITH clause.
 type scope struct {
 	outer *scope
@@ -67,7 +70,7 @@ func (s *script) readCTEs(p span) int {
 		} else if rows = s.query(s.inside(open)); s.word(at+1) == "(" {
 			rows = renamed(rows, s.names(at+1))
 		}
-		rows.FromJob = rows.FromJob || name == "lakefill_rows"
+		rows.FromJob = rows.FromJob || name == jobRows
 		s.ctes.rows[facts.TableKey(name)] = rows
 		if at = s.skip(open); s.word(at) != "," {
 			return min(at, p.to)

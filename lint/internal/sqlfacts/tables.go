@@ -52,6 +52,7 @@ func (s *script) create(p span) {
 	w.Rows = s.query(span{query, p.to})
 	switch {
 	case temporary || kind == "view" && !has("refresh"):
+		w.Rows.FromJob = w.Rows.FromJob || name == jobRows
 		s.Define(name, w.Rows)
 		return
 	case has("refresh", "live", "streaming") || kind == "flow":
