@@ -27,6 +27,7 @@ func (p *pass) pair() {
 			inOtherTask := other.IsTask && refill.IsTask && other.Session != refill.Session
 			switch {
 			case other.Branch.Excludes(refill.Branch), !inOtherTask && (other.index > i || other.Session != refill.Session):
+			case other.Transaction != refill.Transaction && p.followsItsLoad(other):
 			case !other.removes():
 				refilled = refilled || len(refill.removals) > 0
 			case !refilled:
@@ -34,6 +35,15 @@ func (p *pass) pair() {
 			}
 		}
 	}
+}
+
+// followsItsLoad spots a delete of older loads, after their replacement in one transaction.
+func (p *pass) followsItsLoad(e *effect) bool {
+	if e.Action != facts.Delete || e.Transaction == 0 || e.index == 0 {
+		return false
+	}
+	load := &p.effects[e.index-1]
+	return load.Action == facts.Append && load.Transaction == e.Transaction && facts.SameTable(load.Key, e.Key)
 }
 
 // neighbours are the other writes of the same table.
