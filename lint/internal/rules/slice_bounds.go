@@ -1,6 +1,7 @@
 package rules
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 	"time"
@@ -120,6 +121,8 @@ func (e *effect) compareBounds(replaced []facts.Condition, source facts.Source) 
 		}
 		if stamped && listed {
 			from = r.Column
+		} else if !stamped && !listed && !e.Rows.Open {
+			from = cmp.Or(onlyTruncated(e.Rows, r.Unit()), from)
 		}
 		selected := boundsOf(source.Conditions, from)
 		if from == "" || !selected.isKnown() {
@@ -136,6 +139,19 @@ func (e *effect) compareBounds(replaced []facts.Condition, source facts.Source) 
 		}
 	}
 	return nil
+}
+
+// onlyTruncated gives the source of the one column that is cut to this unit, for a write that goes by position.
+func onlyTruncated(rows facts.Rows, unit facts.Grain) (from string) {
+	for _, column := range rows.Carried() {
+		if column.Grain != unit || unit == 0 {
+			continue
+		} else if from != "" {
+			return ""
+		}
+		from = column.From
+	}
+	return from
 }
 
 func (e *effect) describe(column string, goes, selected bounds, before, after int64) *mismatch {

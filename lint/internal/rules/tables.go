@@ -69,7 +69,10 @@ func (e *effect) removes() bool {
 }
 
 // isScratch reports whether the table holds nothing that a rerun would not make again.
-func (e *effect) isScratch() bool { return e.Table.Scratch || facts.IsScratchName(e.Key) }
+// A partitioned one is not taken at its name: temp_readings may well be temperatures.
+func (e *effect) isScratch() bool {
+	return e.Table.Scratch || facts.IsScratchName(e.Key) && len(e.partitions()) == 0 && !facts.HasWord(e.Key, "history")
+}
 
 // isPassedIn reports whether the caller chooses the table or path, so that nothing can be told from its name.
 func (e *effect) isPassedIn() bool {

@@ -10,6 +10,9 @@ import (
 
 var wallClock = Rule{ID: "wall-clock", check: func(p *pass) {
 	for e := range p.own {
+		if len(e.Rows.Sources) == 0 && facts.HasWord(facts.ShortKey(e.Key), "log", "logs", "audit", "runs") {
+			continue // a line in a record of runs
+		}
 		// Deleting by the clock is housekeeping, unless the rows are then reloaded.
 		if !e.Adds() && e.Action != facts.Update && len(e.refills) == 0 {
 			continue

@@ -101,9 +101,13 @@ func (s *script) comparison(found []facts.Condition, p span, rows *facts.Rows) [
 		}
 		found = append(found, c)
 	}
-	switch word := s.word(sign); {
+	word := ""
+	if sign < p.to {
+		word = s.word(sign)
+	}
+	switch {
 	case word == "=" && p.len() == 3 && s.kind(p.from) == token.Number && s.raw(p.from) == s.raw(sign+1): // 1 = 1
-	case sign < p.to && isComparison(word):
+	case isComparison(word):
 		operator := facts.Operator(strings.Replace(word, "==", "=", 1))
 		if word == "<=" && s.word(sign+1) == ">" {
 			operator, right.from = "=", sign+2
