@@ -24,22 +24,22 @@ const largeSlice = 100_000
 // chooseStrategy takes the one that was asked for, or else the best that the table allows, and says why.
 func (t *target) chooseStrategy(ctx context.Context, s *session) (err error) {
 	d, why := &t.description, "as asked"
-	if t.strategy = cmp.Or(t.Strategy, t.driver.strategy); t.strategy == "" {
+	asked := cmp.Or(t.Strategy, t.driver.strategy)
+	if t.strategy = asked; asked == "" {
 		switch t.table.kind {
 		case "v":
 			t.strategy, why = viewSwap, "since the target is a view"
 		case "p":
 			t.strategy, why = partitionSwap, "since the table is partitioned by the slice"
-			if obstacle, err := t.obstacle(ctx, s); err != nil {
-				return err
-			} else if obstacle != "" {
-				t.strategy, why = deleteInsert, "since "+obstacle
-			}
 		default:
 			t.strategy, why = deleteInsert, "since the table has no partitions"
 		}
 	}
 	obstacle, err := t.obstacle(ctx, s)
+	if err == nil && obstacle != "" && asked == "" && t.strategy == partitionSwap {
+		t.strategy, why = deleteInsert, "since "+obstacle
+		obstacle, err = t.obstacle(ctx, s)
+	}
 	if obstacle != "" {
 		d.Refuse(fmt.Sprintf("%s cannot be used safely: %s", t.strategy, obstacle), "Choose another --strategy, or change the table.")
 	}
@@ -53,7 +53,7 @@ func (t *target) chooseStrategy(ctx context.Context, s *session) (err error) {
 	return err
 }
 
-// obstacle says why the strategy could lose something of this table, or gives "". It is asked again under each commit's lock.
+// obstacle says why the strategy could lose something of this table, or gives "". Only the swaps check again, under each commit's lock.
 func (t *target) obstacle(ctx context.Context, s *session) (string, error) {
 	switch kind := t.table.kind; {
 	case t.strategy == partitionSwap && t.key.Values(t.description.Slices[0]) != nil:
