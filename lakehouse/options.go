@@ -35,6 +35,8 @@ type Options struct {
 	KeepGoing   bool   // go on past a slice that fails or is refused
 	Restart     bool   // redo the whole range instead of resuming an unfinished run
 	Create      bool   // create the table if it is missing
+	AddColumns  bool   // add to the table the columns that only the query has
+	MemoryLimit int64  // the bytes that the native engine may use before it spills to disk; 0 for most of the machine's
 	Strategy    string // on Postgres, how slices are replaced; by default the table's shape decides
 	NoStaging   bool   // on a remote engine, run the query twice instead of staging it: the hazard unstaged
 	NoWait      bool   // return once the run is submitted; see [Submits]

@@ -22,9 +22,10 @@ type Plan struct {
 	Refusals    []string       `json:"refusals"` // why it would not start; empty if it would
 	Submission  *Submission    `json:"submission,omitempty"`
 
-	Undoes       string    `json:"undoes,omitempty"` // the id of the run that it takes back
-	Columns      []string  `json:"columns"`          // the table's, each with its type
-	Gaps         []string  `json:"gaps"`             // the names of the slices that have no rows now
+	Undoes       string    `json:"undoes,omitempty"`       // the id of the run that it takes back
+	Columns      []string  `json:"columns"`                // the table's, each with its type
+	AddsColumns  []string  `json:"adds_columns,omitempty"` // those of Columns that the run adds
+	Gaps         []string  `json:"gaps"`                   // the names of the slices that have no rows now
 	Commits      int       `json:"commits"`
 	CommitsExact bool      `json:"commits_exact"`        // if not, it is the most: slices that are ready together share one
 	Pinned       []string  `json:"pinned,omitempty"`     // the sources that every slice reads at one version

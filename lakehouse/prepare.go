@@ -37,7 +37,10 @@ func Prepare(ctx context.Context, conn *Connection, job *sqlgen.Job, options Opt
 	if err != nil {
 		return nil, err
 	}
-	request := engine.Request{Job: job, Create: options.Create, NoStaging: options.NoStaging, Restart: options.Restart, Atomic: options.Atomic, Strategy: options.Strategy}
+	request := engine.Request{
+		Job: job, Create: options.Create, AddColumns: options.AddColumns, MemoryLimit: options.MemoryLimit,
+		NoStaging: options.NoStaging, Restart: options.Restart, Atomic: options.Atomic, Strategy: options.Strategy,
+	}
 	if request.Slices, err = job.Slices(options.From, options.To); err != nil {
 		return nil, err
 	}
@@ -105,6 +108,9 @@ func (b *Backfill) open(ctx context.Context, request engine.Request) (err error)
 	}
 	for _, column := range table.Columns {
 		b.plan.Columns = append(b.plan.Columns, column.Name+" "+column.Type)
+	}
+	for _, column := range table.Adds {
+		b.plan.AddsColumns = append(b.plan.AddsColumns, column.Name+" "+column.Type)
 	}
 	for i, s := range table.Slices {
 		start, end := s.Bounds()

@@ -3,7 +3,6 @@ package iceberg
 import (
 	"fmt"
 	"regexp"
-	"strings"
 
 	ice "github.com/apache/iceberg-go"
 	"github.com/apache/iceberg-go/table"
@@ -20,10 +19,6 @@ type layout struct {
 	spec       ice.PartitionSpec
 	properties ice.Properties
 	dataDir    string // an Iceberg location
-}
-
-func dataDirOf(tbl *table.Table) string {
-	return strings.TrimSuffix(tbl.Properties().Get(table.WriteDataPathKey, strings.TrimSuffix(tbl.Location(), "/")+"/data"), "/")
 }
 
 func layoutOf(job *sqlgen.Job, tbl *table.Table) (layout, error) {

@@ -19,7 +19,6 @@ import (
 
 	"github.com/lakefill/lakefill/lakehouse/iceberg/internal/columns"
 	"github.com/lakefill/lakefill/lakehouse/iceberg/internal/duck"
-	"github.com/lakefill/lakefill/lakehouse/iceberg/internal/lake"
 	"github.com/lakefill/lakefill/lakehouse/iceberg/internal/scratch"
 )
 
@@ -49,20 +48,6 @@ type writer struct {
 func newWriter(ctx context.Context, session *duck.Session, l layout) (*writer, error) {
 	partitioners, err := partitionersOf(ctx, session, l)
 	return &writer{session: session, layout: l, partitioners: partitioners}, err
-}
-
-func (w *writer) begin() (err error) {
-	if w.staging == nil {
-		w.staging, err = scratch.New(lake.LocalPath(w.layout.dataDir))
-	}
-	return err
-}
-
-func (w *writer) close() error {
-	if w.staging == nil {
-		return nil
-	}
-	return w.staging.Remove()
 }
 
 // The columns that group rows into files have names that no table will have.
@@ -123,7 +108,7 @@ func (w *writer) register(path string, group *duckdb.OrderedMap) (newFile, error
 	data, err := table.DataFileFromMetadata(table.DataFileArgs{
 		Schema: w.layout.schema, Spec: w.layout.spec, Properties: w.metricsFor(footer), PartitionValues: values,
 		Format: ice.ParquetFile, Content: ice.EntryContentData, Metadata: footer, FileSize: size,
-		FilePath: w.layout.dataDir + "/" + strings.ToLower(rand.Text()) + ".parquet",
+		FilePath: w.newPath(),
 	})
 	return newFile{DataFile: data, slice: slice, staged: path}, err
 }
@@ -165,21 +150,4 @@ func (w *writer) metricsFor(footer *metadata.FileMetaData) ice.Properties {
 		}
 	}
 	return properties
-}
-
-// moveIn gives files the names that a commit will refer to.
-func moveIn(files []newFile) error {
-	for _, f := range files {
-		if err := os.Rename(f.staged, lake.LocalPath(f.FilePath())); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-// moveOut takes back the files of a commit that certainly did not land.
-func moveOut(files []newFile) {
-	for _, f := range files {
-		_ = os.Rename(lake.LocalPath(f.FilePath()), f.staged) // one that stays is an unused file, and harmless
-	}
 }

@@ -81,6 +81,7 @@ func (f *backfillFlags) addTo(command *cobra.Command) {
 	flags, o := command.Flags(), &f.options
 	flags.BoolVar(&o.Restart, "restart", false, "redo the whole range instead of resuming an unfinished run")
 	flags.BoolVar(&o.Create, "create", false, "create the table if it is missing (the embedded lake always does)")
+	flags.BoolVar(&o.AddColumns, "add-columns", false, "add to the table the columns that only the query has")
 	flags.BoolVar(&o.OnlyMissing, "only-missing", false, "fill only the slices that have no rows")
 	flags.BoolVar(&f.canary, "canary", false, "publish one slice, show old against new, and ask before the rest; with --yes, stop there")
 	flags.BoolVar(&o.Twice, "twice", false, "first compute one slice twice, and refuse if its rows differ")

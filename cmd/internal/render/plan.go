@@ -50,7 +50,7 @@ func planFacts(plan lakehouse.Plan) []fact {
 	if plan.Undoes == "" {
 		facts = append(facts, fact{"Fingerprint", plan.Fingerprint})
 	}
-	facts = append(facts, fact{"Resumes", prefixed("run ", plan.Resumes)})
+	facts = append(facts, fact{"Adds", strings.Join(plan.AddsColumns, ", ")}, fact{"Resumes", prefixed("run ", plan.Resumes)})
 	for _, group := range neighbours(plan.Slices, func(s lakehouse.SliceState) string { return fmt.Sprint(s.Status, s.WrittenAt.IsZero()) }) {
 		if group[0].Status == lakehouse.Skipped {
 			facts = append(facts, fact{"Skips", span(group) + ", " + whySkipped(plan, group[len(group)-1])})

@@ -36,6 +36,8 @@ type Request struct {
 	Checks      audit.Checks   // whose own SQL may read other tables
 	Slices      []sqlgen.Slice // neighbours, oldest first
 	Create      bool           // a missing table may be created
+	AddColumns  bool           // columns that only the query has may be added to the table
+	MemoryLimit int64          // in bytes, for an engine that computes in this process; 0 for its default
 	Atomic      bool           // all slices are to be published in one commit; an engine that cannot do so refuses
 	// NoStaging lets a remote engine run the query twice instead of storing its result.
 	NoStaging bool
@@ -60,6 +62,7 @@ type Description struct {
 	RowsBefore []int64        // for each of them
 	Exists     bool
 	Columns    []audit.Column // as they are, or will be; nil if Unread
+	Adds       []audit.Column // those of Columns that the run adds
 	Version    Version        // in which RowsBefore were counted; Now if the table has no versions
 	Undo       Undo
 	Streaming  string   // what an overwrite does to streaming readers, and what to do about it
