@@ -9,7 +9,6 @@ import (
 
 	"github.com/lakefill/lakefill/lakehouse/iceberg/internal/columns"
 	"github.com/lakefill/lakefill/lakehouse/iceberg/internal/duck"
-	"github.com/lakefill/lakefill/lakehouse/iceberg/internal/lake"
 	"github.com/lakefill/lakefill/sqlgen"
 )
 
@@ -23,11 +22,8 @@ type layout struct {
 
 func layoutOf(job *sqlgen.Job, tbl *table.Table) (layout, error) {
 	l := layout{schema: tbl.Schema(), spec: tbl.Spec(), properties: tbl.Properties(), dataDir: dataDirOf(tbl)}
-	switch version := tbl.Metadata().Version(); {
-	case version > 2:
+	if version := tbl.Metadata().Version(); version > 2 {
 		return l, job.KeyError("table", fmt.Sprintf("%s has format version %d, and lakefill writes versions 1 and 2", job.TableName(), version), "Backfill this table through Spark.")
-	case !lake.IsLocal(l.dataDir):
-		return l, job.KeyError("table", job.TableName()+" keeps its data outside the local disk", "Backfill this table through Spark.")
 	}
 	return l, nil
 }
