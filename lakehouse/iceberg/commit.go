@@ -74,7 +74,7 @@ func (t *target) rewriteNeighbours(ctx context.Context, tbl *table.Table, remove
 	return kept, nil
 }
 
-func commit(ctx context.Context, tbl *table.Table, removed []*placedFile, added []newFile, stamp string) (*table.Table, error) {
+func (t *target) commit(ctx context.Context, tbl *table.Table, removed []*placedFile, added []newFile, stamp string) (*table.Table, error) {
 	var gone, come []ice.DataFile
 	for _, file := range removed {
 		gone = append(gone, file.task.File)

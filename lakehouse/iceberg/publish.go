@@ -85,7 +85,7 @@ func (t *target) tryPublish(ctx context.Context, staged []stagedSlice, stamp eng
 	ctx = context.WithoutCancel(ctx)
 	var committed *table.Table
 	if err = moveIn(added); err == nil {
-		committed, err = commit(ctx, guarded, removed, added, stamp.Encode())
+		committed, err = t.commit(ctx, guarded, removed, added, stamp.Encode())
 	}
 	if err == nil {
 		t.tracker.committed(ctx, committed, replaced, len(kept) > 0)

@@ -36,12 +36,27 @@ func MatchColumns(prefix string, query, table []string) ([]int, error) {
 		return nil, &sqlgen.InputError{Cause: "the query does not return the table's column " + prefix + name, Remedy: remedy}
 	}
 	if len(spare) > 0 {
-		return nil, &sqlgen.InputError{
-			Cause:  fmt.Sprintf("the query returns the column %s%s, which the table does not have", prefix, spare[0]),
-			Remedy: "Leave it out, or add it to the table first.",
+		remedy := "Leave it out, or pass --add-columns to add it to the table."
+		if prefix != "" {
+			remedy = "Leave it out, or add it to the table first: --add-columns adds no field inside a column."
 		}
+		return nil, &sqlgen.InputError{Cause: fmt.Sprintf("the query returns the column %s%s, which the table does not have", prefix, spare[0]), Remedy: remedy}
 	}
 	return order, nil
+}
+
+// ColumnsToAdd gives the positions of the query's columns that the table is to gain. It gives none for a
+// query that lacks one of the table's, where a misspelt name is likelier than a new column.
+func (r Request) ColumnsToAdd(query, table []string) (positions []int) {
+	if !r.AddColumns || slices.ContainsFunc(table, func(name string) bool { return indexOfName(query, name) < 0 }) {
+		return nil
+	}
+	for i, name := range query {
+		if indexOfName(table, name) < 0 && indexOfName(query, name) == i {
+			positions = append(positions, i)
+		}
+	}
+	return positions
 }
 
 // FindKey fits the job's partition to a table's columns, and gives the positions of the key's.
