@@ -83,6 +83,7 @@ func (o *Options) check(conn *Connection) error {
 		{o.Canary != nil && o.Atomic, "--canary publishes one slice before the rest, and --atomic all at once", "Keep one of the two. To try a slice without publishing it, use --sample or --twice."},
 		{o.Canary != nil && o.NoWait, "--canary must wait for its slice", "Leave out --no-wait."},
 		{!isAmount(o.Rate) || o.Rate > 0 && o.Rate < 1e-4, fmt.Sprintf("--rate %v is out of range", o.Rate), "Give slices a minute, such as 10 or 0.5."},
+		{o.MemoryLimit < 0, "--memory-limit is negative", "Give a size, such as 1GB."},
 		{o.Retries < 0, "--retries is negative", "Give a number of tries, such as 3."},
 		{o.Timeout < 0, "--timeout is negative", "Give a length of time, such as 30m."},
 		{o.LeaseTTL < time.Second, "--lease-ttl is under a second", "Give a length of time, such as 1m."},

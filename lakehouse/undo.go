@@ -35,7 +35,7 @@ func PrepareUndo(ctx context.Context, conn *Connection, id, table string, option
 	if err := p.narrow(options.From, options.To); err != nil {
 		return nil, err
 	}
-	request := engine.Request{Job: p.job, Fingerprint: "undo-" + id, Restart: true, Atomic: options.Atomic, Strategy: options.Strategy}
+	request := engine.Request{Job: p.job, Fingerprint: "undo-" + id, Restart: true, MemoryLimit: options.MemoryLimit, Atomic: options.Atomic, Strategy: options.Strategy}
 	if request.Slices, err = p.span(); err != nil {
 		return nil, err
 	}

@@ -1,6 +1,7 @@
 package sqlgen
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"regexp"
@@ -25,33 +26,72 @@ func (j *Job) Slices(from, to string) ([]Slice, error) {
 	if err != nil {
 		return nil, &InputError{Cause: "--to: " + err.Error(), Remedy: dateRemedy}
 	}
-	reversed := &InputError{
-		Cause:  fmt.Sprintf("the range is reversed: --from %s is after --to %s", from, to),
-		Remedy: "Swap them. Both ends are included.",
-	}
 	if !first.wall.Before(last.wall) {
-		return nil, reversed
+		return nil, reversedRange(from, to)
 	}
-	if count := j.Grain.count(first.wall, last.wall); count > MaxSlices {
+	all, err := j.cutRange(first.wall, last.wall)
+	if err = cmp.Or(err, j.checkValid(first.wall, last.wall)); err != nil {
+		return nil, err
+	}
+	all = slices.DeleteFunc(all, func(s Slice) bool {
+		return !first.instant.IsZero() && s.Start.Before(first.instant) || !last.instant.IsZero() && s.Start.After(last.instant)
+	})
+	if len(all) == 0 {
+		return nil, reversedRange(from, to)
+	}
+	return j.align(all)
+}
+
+// SlicesAround is like [Job.Slices], but takes dates of any grain, and gives the whole slices that hold them.
+func (j *Job) SlicesAround(from, to string) ([]Slice, error) {
+	var walls [2]time.Time
+	for i, text := range []string{from, to} {
+		finest := *j
+		if finest.Grain = Hour; len(strings.TrimSpace(text)) == len("2006-01") {
+			finest.Grain = Month
+		}
+		b, err := finest.parseBound(text, i == 1)
+		if err != nil {
+			return nil, &InputError{Cause: []string{"--from: ", "--to: "}[i] + err.Error(), Remedy: dateRemedy}
+		}
+		walls[i] = b.wall
+	}
+	if !walls[0].Before(walls[1]) {
+		return nil, reversedRange(from, to)
+	}
+	return j.SlicesOver(walls[0], walls[1])
+}
+
+// SlicesOver gives the slices that hold any part of a wall-clock range, as in [Slice.Wall], whether or not the job is valid for them.
+func (j *Job) SlicesOver(from, until time.Time) ([]Slice, error) {
+	if !from.Before(until) {
+		return nil, nil
+	}
+	first, end := j.Grain.floor(from), j.Grain.next(j.Grain.floor(until.Add(-1)))
+	all, err := j.cutRange(first, end)
+	if err != nil {
+		return nil, err
+	}
+	return j.align(all)
+}
+
+func reversedRange(from, to string) error {
+	return &InputError{Cause: fmt.Sprintf("the range is reversed: --from %s is after --to %s", from, to), Remedy: "Swap them. Both ends are included."}
+}
+
+func (j *Job) cutRange(from, until time.Time) ([]Slice, error) {
+	if count := j.Grain.count(from, until); count > MaxSlices {
 		return nil, &InputError{
-			Cause:  fmt.Sprintf("%s to %s is %d slices, over the limit of 100,000", from, to, count),
+			Cause:  fmt.Sprintf("%s to %s is %d slices, over the limit of 100,000", from.Format(time.DateOnly), until.Add(-1).Format(time.DateOnly), count),
 			Remedy: "Check the years, or split the range over several runs.",
 		}
 	}
-	if err := j.checkValid(first.wall, last.wall); err != nil {
-		return nil, err
-	}
-
 	// One more hour is cut and dropped, so that a last slice before a skipped hour still takes it.
-	all := cut(first.wall, j.Grain.next(last.wall), j.Grain, j.Timezone)
-	all = slices.DeleteFunc(all, func(s Slice) bool {
-		return !s.wallStart.Before(last.wall) ||
-			!first.instant.IsZero() && s.Start.Before(first.instant) ||
-			!last.instant.IsZero() && s.Start.After(last.instant)
-	})
-	if len(all) == 0 {
-		return nil, reversed
-	}
+	all := cut(from, j.Grain.next(until), j.Grain, j.Timezone)
+	return slices.DeleteFunc(all, func(s Slice) bool { return !s.wallStart.Before(until) }), nil
+}
+
+func (j *Job) align(all []Slice) ([]Slice, error) {
 	key, err := j.Key()
 	if err != nil {
 		return nil, err
@@ -151,34 +191,6 @@ func (j *Job) hourBound(text string, wall time.Time, minutes, offset string, isE
 		b.wall = Hour.next(wall)
 	}
 	return b, nil
-}
-
-// validRange gives the wall-clock range that this version of the query is for. An open end is zero.
-func (j *Job) validRange() (from, until time.Time, err error) {
-	var bounds [2]bound
-	for i, key := range []string{"from", "to"} {
-		if j.valid[i] == "" {
-			continue
-		}
-		if bounds[i], err = j.parseBound(j.valid[i], key == "to"); err != nil {
-			return from, until, j.KeyError(key, "valid: "+err.Error(), dateRemedy)
-		}
-	}
-	return bounds[0].wall, bounds[1].wall, nil
-}
-
-func (j *Job) checkValid(from, until time.Time) error {
-	validFrom, validUntil, err := j.validRange()
-	const remedy = "Narrow the range, and use the job that was written for the other dates."
-	switch {
-	case err != nil:
-		return err
-	case from.Before(validFrom):
-		return j.KeyError("valid", "the range starts before "+j.valid[0]+", the first date that this query is valid for", remedy)
-	case !validUntil.IsZero() && until.After(validUntil):
-		return j.KeyError("valid", "the range ends after "+j.valid[1]+", the last date that this query is valid for", remedy)
-	}
-	return nil
 }
 
 // Batches groups neighbouring slices, up to the job's batch size. A gap starts a new group.

@@ -39,8 +39,11 @@ var headerKeys = map[string]headerKey{
 	"valid":      {read: func(j *Job, value *yaml.Node) error { return j.readKeys(value, validKeys) }},
 	"late":       {scalar(parseSpan, func(j *Job) *time.Duration { return &j.Late }), spanRemedy},
 	"retention":  {scalar(parseSpan, func(j *Job) *time.Duration { return &j.Retention }), spanRemedy},
-	// A lookback bears on the jobs downstream, not on this job's own range.
-	"lookback": {scalar(parseSpan, func(*Job) *time.Duration { return new(time.Duration) }), spanRemedy},
+	"lookback": {
+		scalar(parseLookback, func(j *Job) *time.Duration { return &j.Lookback }),
+		"Give hours, days, weeks or months, such as 12h, 6d, 2w or 3mo, or all.",
+	},
+	"reads": {readTables, "List tables, as in [sales.orders, sales.refunds]."},
 }
 
 var validKeys = map[string]headerKey{
@@ -69,6 +72,21 @@ func columnList(field func(*Job) *[]string) func(*Job, *yaml.Node) error {
 		*field(j), err = parseColumnNames(names)
 		return err
 	}
+}
+
+func readTables(j *Job, value *yaml.Node) error {
+	names := strings.Split(value.Value, ",")
+	if value.Kind != yaml.ScalarNode && value.Decode(&names) != nil {
+		return errors.New("expected a table or a list of tables")
+	}
+	for _, name := range names {
+		parts, err := parseTableName(strings.TrimSpace(name))
+		if err != nil {
+			return err
+		}
+		j.Reads = append(j.Reads, parts)
+	}
+	return nil
 }
 
 func asText(text string) (string, error) { return text, nil }
@@ -124,8 +142,22 @@ func parsePercent(most float64) func(string) (float64, error) {
 
 var spanPattern = regexp.MustCompile(`^(\d{1,5}) ?(h|hours?|d|days?|w|weeks?)$`)
 
+const mostHours = 200 * 366 * 24
+
+var monthsPattern = regexp.MustCompile(`(?i)^(\d{1,3}) ?(mo|months?)$`)
+
+// parseLookback takes a month for its longest, since too long a lookback only redoes a slice more.
+func parseLookback(text string) (time.Duration, error) {
+	if strings.EqualFold(text, "all") {
+		return mostHours * time.Hour, nil
+	} else if match := monthsPattern.FindStringSubmatch(text); match != nil {
+		months, _ := strconv.Atoi(match[1])
+		return time.Duration(months) * 31 * 24 * time.Hour, nil
+	}
+	return parseSpan(text)
+}
+
 func parseSpan(text string) (time.Duration, error) {
-	const mostHours = 200 * 366 * 24
 	if match := spanPattern.FindStringSubmatch(strings.ToLower(text)); match != nil {
 		count, _ := strconv.Atoi(match[1])
 		if hours := count * map[byte]int{'h': 1, 'd': 24, 'w': 7 * 24}[match[2][0]]; hours <= mostHours {

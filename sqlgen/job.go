@@ -32,6 +32,8 @@ type Job struct {
 	RowChecks  RowChecks
 	Late       time.Duration
 	Retention  time.Duration // 0 if the source keeps everything
+	Lookback   time.Duration // how long before its start a slice reads
+	Reads      [][]string    // tables that the query reads without naming them, as through a view
 
 	source    string // the whole file, decoded
 	bodyStart int    // the offset past the header
@@ -86,6 +88,9 @@ func (j *Job) PartitionFormat() string { return j.format }
 
 // TableName is the table's qualified name, for display.
 func (j *Job) TableName() string { return strings.Join(j.Table, ".") }
+
+// Declares reports whether the header has this key.
+func (j *Job) Declares(key string) bool { return j.keyLines[key] > 0 }
 
 // KeyError reports a mistake in a header key, on that key's line.
 func (j *Job) KeyError(key, cause, remedy string) error {

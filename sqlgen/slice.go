@@ -66,6 +66,17 @@ func (g Grain) next(wall time.Time) time.Time {
 	}
 }
 
+func (g Grain) floor(wall time.Time) time.Time {
+	switch g {
+	case Hour:
+		return wall.Truncate(time.Hour)
+	case Month:
+		return time.Date(wall.Year(), wall.Month(), 1, 0, 0, 0, 0, time.UTC)
+	default:
+		return wall.Truncate(24 * time.Hour)
+	}
+}
+
 // wallOf reads the clock at an instant.
 func wallOf(instant time.Time) time.Time {
 	_, offset := instant.Zone()

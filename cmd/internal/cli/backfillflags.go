@@ -34,6 +34,7 @@ func (f *writeFlags) addTo(command *cobra.Command) {
 	flags.Var(&parsed[time.Duration]{kind: "duration", into: &o.Keep, parse: parseKeep}, "keep", "how long to keep the old data for an undo (default 7d); if given, a table that cannot is refused")
 	flags.Var(durationFlag(&o.LeaseTTL), "lease-ttl", "how long the lease outlasts a holder that has gone silent (default 1m)")
 	flags.StringVar(&o.Strategy, "strategy", "", "on Postgres, the `name` of how to replace slices: delete-insert, partition-swap, table-swap or view-swap")
+	flags.Var(&parsed[int64]{kind: "size", into: &o.MemoryLimit, parse: parseMemory}, "memory-limit", "for the native engine, such as 1GB; a larger slice spills to disk (default 80% of the machine's)")
 	flags.BoolVar(&o.NoWait, "no-wait", false, "on Databricks, return once the run is submitted")
 	flags.BoolVarP(&f.yes, "yes", "y", false, "do not ask before writing")
 	flags.BoolVarP(&f.quiet, "quiet", "q", false, "print no plan or progress, only the result")

@@ -7,6 +7,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/dustin/go-humanize"
+
 	"github.com/lakefill/lakefill/cmd/internal/config"
 	"github.com/lakefill/lakefill/lakehouse"
 )
@@ -52,6 +54,16 @@ func parseKeep(text string) (time.Duration, error) {
 		d = lakehouse.KeepNothing
 	}
 	return d, err
+}
+
+const leastMemory = 100 * humanize.MByte
+
+func parseMemory(text string) (int64, error) {
+	size, err := humanize.ParseBytes(text)
+	if err != nil || size < leastMemory || size > humanize.PByte || strings.Contains(text, ",") {
+		return 0, errors.New("give a size of at least 100MB with its unit, such as 1GB or 512MiB")
+	}
+	return int64(size), nil
 }
 
 const amountPattern = `([^\d\s.,/-]{1,3})? ?(\d+(?:\.\d+)?(?:e-?\d+)?|\.\d+) ?([^\d\s.,/-]{1,3})??`
