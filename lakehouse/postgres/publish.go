@@ -196,10 +196,16 @@ func (c *commit) deleteAndInsert(ctx context.Context) error {
 		return err
 	}
 	kept, err := c.moveOut(ctx, c.table.sql, c.slices)
-	if err == nil {
-		err = c.checkUntouched(ctx, kept)
-	}
 	if err != nil {
+		return err
+	}
+	// Only the delete locks the partitions against a new foreign key. What one has done by now is rolled back.
+	if obstacle, err := c.cascade(ctx, c.session); err != nil {
+		return err
+	} else if obstacle != "" {
+		return changedShape(obstacle)
+	}
+	if err := c.checkUntouched(ctx, kept); err != nil {
 		return err
 	}
 	return c.fill(ctx, c.table.sql)

@@ -53,7 +53,7 @@ func (t *target) chooseStrategy(ctx context.Context, s *session) (err error) {
 	return err
 }
 
-// obstacle says why the strategy could lose something of this table, or gives "". Only the swaps check again, under each commit's lock.
+// obstacle says why the strategy could lose something of this table, or gives "". Each commit checks again, under its locks.
 func (t *target) obstacle(ctx context.Context, s *session) (string, error) {
 	switch kind := t.table.kind; {
 	case t.strategy == partitionSwap && t.key.Values(t.description.Slices[0]) != nil:
@@ -67,18 +67,23 @@ func (t *target) obstacle(ctx context.Context, s *session) (string, error) {
 	case t.strategy != viewSwap && kind == "v":
 		return "the target is a view", nil
 	case t.strategy == deleteInsert:
-		cascades, err := s.texts(ctx, `SELECT conname FROM pg_constraint WHERE contype = 'f' AND confdeltype NOT IN ('a', 'r')
-			AND $1::regclass IN (confrelid, pg_partition_root(confrelid))`, t.table.sql)
-		if len(cascades) > 0 {
-			return "the foreign key " + cascades[0] + " would carry each delete into another table", err
-		}
-		return "", err
+		return t.cascade(ctx, s)
 	case t.strategy == partitionSwap:
 		_, obstacle, err := t.partitionsOf(ctx, s, t.description.Slices)
 		return obstacle, err
 	}
 	_, obstacle, err := t.swappable(ctx, s)
 	return obstacle, err
+}
+
+// cascade names a foreign key that acts on a delete from the table, or from a partition or heir of it at any depth.
+func (t *target) cascade(ctx context.Context, s *session) (obstacle string, err error) {
+	keys, err := s.texts(ctx, `WITH RECURSIVE family (member) AS (SELECT $1::regclass::oid UNION SELECT inhrelid FROM pg_inherits JOIN family ON inhparent = member)
+		SELECT conname FROM pg_constraint JOIN family ON confrelid = member WHERE contype = 'f' AND confdeltype NOT IN ('a', 'r') ORDER BY conparentid, conname`, t.table.sql)
+	if len(keys) == 0 {
+		return "", err
+	}
+	return "the foreign key " + keys[0] + " would carry each delete into another table", err
 }
 
 func tiesObstacle(name string, found []string) string {
