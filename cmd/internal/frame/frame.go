@@ -17,7 +17,11 @@ import (
 	"github.com/lakefill/lakefill/sqlgen"
 )
 
-const release = "0.1.0"
+// .ci/release sets these as it links.
+var (
+	release  = "0.1.0"
+	revision string
+)
 
 // The exit statuses.
 const (
@@ -91,12 +95,16 @@ func ShellWord(word string) string {
 }
 
 func version() string {
+	commit := revision
 	if info, ok := debug.ReadBuildInfo(); ok {
 		for _, setting := range info.Settings {
-			if setting.Key == "vcs.revision" {
-				return fmt.Sprintf("%s (%.12s)", release, setting.Value)
+			if setting.Key == "vcs.revision" && commit == "" {
+				commit = fmt.Sprintf("%.12s", setting.Value)
 			}
 		}
 	}
-	return release
+	if commit == "" {
+		return release
+	}
+	return release + " (" + commit + ")"
 }
