@@ -26,6 +26,8 @@ const version = 1
 type file struct {
 	Version int     `json:"version"`
 	Leases  []entry `json:"leases"`
+	// Nonce keeps a content, and so an ETag, from coming back: a write that was held up on its way would then land.
+	Nonce string `json:"nonce,omitempty"`
 }
 
 type entry struct {
@@ -91,7 +93,7 @@ func (r Registry) update(ctx context.Context, table []string, change func([]entr
 		if f.Leases, err = change(f.Leases); err != nil {
 			return err
 		}
-		content, _ := json.Marshal(file{version, f.Leases}) // strings and times cannot fail
+		content, _ := json.Marshal(file{version, f.Leases, rand.Text()}) // strings and times cannot fail
 		if _, err := r.Store.Swap(ctx, keyOf(table), revision, content); !errors.Is(err, state.ErrChanged) {
 			return err
 		}
@@ -137,9 +139,12 @@ func (r Registry) Take(ctx context.Context, table []string, holder engine.Holder
 		h.entry.Expires = time.Now().UTC().Add(r.TTL)
 		return append(kept, h.entry), nil
 	})
-	if err != nil {
+	_, isHeld := errors.AsType[*engine.HeldError](err)
+	if _, isLocal := r.Store.(state.Folder); err != nil && (isHeld || isLocal) {
 		h.unlockFile()
 		return nil, err
+	} else if err != nil { // the write may have landed, so the file stays, to show that its holder has gone
+		return nil, errors.Join(err, h.lock.Close())
 	}
 	for _, path := range slices.DeleteFunc(dead, func(path string) bool { return !strings.HasPrefix(filepath.Base(path), lockPrefix) }) {
 		_ = os.Remove(path) // it is only litter

@@ -1,6 +1,8 @@
 package lease
 
 import (
+	"context"
+	"errors"
 	"math/rand/v2"
 	"os"
 	"strings"
@@ -91,4 +93,44 @@ func TestATablesSpellingsShareALease(t *testing.T) {
 	_, err = registry.Take(t.Context(), []string{"default", "ORDERS"}, march(1, 1))
 	require.ErrorAs(t, err, new(*engine.HeldError))
 	require.NoError(t, taken.Release(t.Context()))
+}
+
+// distant is a store whose writes cross a network.
+type distant struct {
+	state.Folder
+	send func(write func() (string, error)) (string, error)
+}
+
+func (d *distant) Swap(ctx context.Context, key, revision string, content []byte) (string, error) {
+	return d.send(func() (string, error) { return d.Folder.Swap(ctx, key, revision, content) })
+}
+
+func TestATakeWhoseReplyIsLostHoldsNothing(t *testing.T) {
+	t.Setenv("TMPDIR", t.TempDir())
+	registry := Registry{Location: "lake", TTL: time.Hour, Store: &distant{state.Folder(t.TempDir()), func(write func() (string, error)) (string, error) {
+		_, err := write()
+		return "", errors.Join(err, errors.New("no reply"))
+	}}}
+	_, err := registry.Take(t.Context(), orders, march(1, 1))
+	require.EqualError(t, err, "no reply")
+	holders, err := registry.Holders(t.Context(), orders)
+	require.NoError(t, err)
+	require.Empty(t, holders)
+}
+
+func TestALateCopyOfAWriteRevivesNoLease(t *testing.T) {
+	var sent []func() (string, error)
+	registry := Registry{Location: "lake", TTL: time.Hour, Store: &distant{state.Folder(t.TempDir()), func(write func() (string, error)) (string, error) {
+		sent = append(sent, write)
+		return write()
+	}}}
+	for range 2 {
+		taken, err := registry.Take(t.Context(), orders, march(1, 1))
+		require.NoError(t, err)
+		require.NoError(t, taken.Release(t.Context()))
+	}
+	for _, write := range sent {
+		_, err := write()
+		require.ErrorIs(t, err, state.ErrChanged)
+	}
 }
