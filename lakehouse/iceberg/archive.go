@@ -10,8 +10,10 @@ import (
 
 	"github.com/apache/iceberg-go/table"
 	"github.com/dustin/go-humanize/english"
+	"golang.org/x/sync/errgroup"
 
 	"github.com/lakefill/lakefill/lakehouse/iceberg/internal/lake"
+	"github.com/lakefill/lakefill/lakehouse/iceberg/internal/objects"
 	"github.com/lakefill/lakefill/lakehouse/iceberg/internal/scratch"
 	"github.com/lakefill/lakefill/lakehouse/internal/engine"
 )
@@ -26,12 +28,21 @@ func (d *driver) tables(ctx context.Context, name []string) (tables []*table.Tab
 		return []*table.Table{tbl}, nil
 	}
 	names, err := d.catalog.Identifiers(ctx)
-	for _, name := range names {
-		if tbl, _ := d.catalog.Load(ctx, name); tbl != nil { // somebody else's broken table must not hide this one
-			tables = append(tables, tbl)
-		}
+	tables = make([]*table.Table, len(names))
+	var loading errgroup.Group
+	loading.SetLimit(objects.Transfers)
+	for i, name := range names {
+		loading.Go(func() error {
+			tables[i], _ = d.catalog.Load(ctx, name) // somebody else's broken table must not hide this one
+			return ctx.Err()
+		})
 	}
-	return tables, cmp.Or(err, ctx.Err())
+	err = cmp.Or(err, loading.Wait())
+	return slices.DeleteFunc(tables, func(tbl *table.Table) bool { return tbl == nil }), err
+}
+
+func hasStamps(tbl *table.Table) bool {
+	return slices.ContainsFunc(tbl.Metadata().Snapshots(), func(s table.Snapshot) bool { return stampOf(s) != "" })
 }
 
 // Commits looks beyond the current snapshot's ancestors: an expiry leaves gaps among those, and keeps the tagged ones.
@@ -62,13 +73,18 @@ func (d *driver) Commits(ctx context.Context, name []string, run string) ([]stri
 func (d *driver) Leftovers(ctx context.Context, name []string) (left []engine.Leftover, err error) {
 	tables, err := d.tables(ctx, name)
 	for _, tbl := range tables {
-		if !lake.IsLocal(dataDirOf(tbl)) {
+		if lake.IsLocal(dataDirOf(tbl)) {
+			for _, path := range scratch.Abandoned(lake.LocalPath(dataDirOf(tbl))) {
+				left = append(left, engine.Leftover{Table: nameOf(tbl), What: "working folder " + path, Remove: func(context.Context) error { return scratch.RemoveAbandoned(path) }})
+			}
+		} else if name == nil && !hasStamps(tbl) { // its storage may be closed to this user
+			left = append(left, d.tagsLeft(tbl)...)
 			continue
 		}
-		for _, path := range scratch.Abandoned(lake.LocalPath(dataDirOf(tbl))) {
-			left = append(left, engine.Leftover{Table: nameOf(tbl), What: "working folder " + path, Remove: func(context.Context) error { return scratch.RemoveAbandoned(path) }})
+		intents, listErr := d.intentsLeft(ctx, tbl)
+		if left = slices.Concat(left, intents, d.tagsLeft(tbl)); listErr != nil && name != nil {
+			return nil, listErr
 		}
-		left = slices.Concat(left, d.intentsLeft(tbl), d.tagsLeft(tbl))
 	}
 	return left, err
 }
@@ -77,7 +93,7 @@ func (d *driver) Expirable(ctx context.Context, name []string) (left []engine.Le
 	tables, err := d.tables(ctx, name)
 	for _, tbl := range tables {
 		// A table that no run has written is somebody else's to maintain, unless it is named.
-		if name == nil && !slices.ContainsFunc(tbl.Metadata().Snapshots(), func(s table.Snapshot) bool { return stampOf(s) != "" }) {
+		if name == nil && !hasStamps(tbl) {
 			continue
 		}
 		tx := tbl.NewTransaction()

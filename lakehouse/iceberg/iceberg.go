@@ -2,13 +2,9 @@
 package iceberg
 
 import (
-	"cmp"
 	"context"
-	"fmt"
-	"maps"
 	"path/filepath"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/apache/iceberg-go/table"
@@ -16,69 +12,31 @@ import (
 	"github.com/lakefill/lakefill/lakehouse"
 	"github.com/lakefill/lakefill/lakehouse/iceberg/internal/lake"
 	"github.com/lakefill/lakefill/lakehouse/internal/engine"
-	"github.com/lakefill/lakefill/sqlgen"
 	"github.com/lakefill/lakefill/sqlgen/token"
 )
 
 // EmbeddedName is the name of a connection made by [OpenLake].
 const EmbeddedName = "embedded"
 
-const defaultCatalog = "default"
-
 // OpenLake opens the embedded lake in a folder. Its catalog is catalog.db, and both it and any
 // missing table are created by the first write.
 func OpenLake(dir string) (*lakehouse.Connection, error) {
-	dir, err := plainFolder(dir)
+	dir, err := lake.PlainFolder(dir)
 	if err != nil {
 		return nil, err
 	}
-	d := &driver{catalog: lake.New(defaultCatalog, filepath.Join(dir, "catalog.db"), dir), location: dir, creates: true}
+	d := &driver{catalog: lake.New(lake.DefaultName, filepath.Join(dir, "catalog.db"), dir), location: dir, creates: true}
 	return engine.NewConnection(EmbeddedName, dir, d), nil
 }
 
-// Open opens a catalog by its PyIceberg properties: type (sql), uri (sqlite:///PATH), warehouse and
-// name. Relative paths start at baseDir.
+// Open opens a REST, Glue or SQL catalog by its PyIceberg properties, such as type, uri, warehouse and s3.endpoint.
+// A nested key is joined with dots, and name is a SQL catalog's own. Relative paths start at baseDir.
 func Open(name string, properties map[string]string, baseDir string) (*lakehouse.Connection, error) {
-	known := []string{"name", "type", "uri", "warehouse"}
-	database, isSQLite := strings.CutPrefix(properties["uri"], "sqlite:///")
-	if !isSQLite || !strings.EqualFold(cmp.Or(properties["type"], "sql"), "sql") || !lake.IsLocal(properties["warehouse"]) {
-		return nil, &sqlgen.InputError{
-			Cause:  "this version of lakefill opens only a SQL catalog in SQLite, with tables on the local disk",
-			Remedy: `Write catalog: {type: sql, uri: "sqlite:///lake/catalog.db"}.`,
-		}
-	}
-	for _, key := range slices.Sorted(maps.Keys(properties)) {
-		if !slices.Contains(known, key) {
-			return nil, &sqlgen.InputError{Cause: fmt.Sprintf("unknown catalog property %q", key), Remedy: sqlgen.Suggest(key, known)}
-		}
-	}
-	from := func(path string) string {
-		if filepath.IsAbs(path) {
-			return path
-		}
-		return filepath.Join(baseDir, path)
-	}
-	database, err := filepath.Abs(from(database))
+	catalog, err := lake.Open(properties, baseDir)
 	if err != nil {
 		return nil, err
 	}
-	warehouse, err := plainFolder(from(cmp.Or(lake.LocalPath(properties["warehouse"]), filepath.Dir(database))))
-	if err != nil {
-		return nil, err
-	}
-	d := &driver{catalog: lake.New(cmp.Or(properties["name"], defaultCatalog), database, warehouse), location: database}
-	return engine.NewConnection(name, database, d), nil
-}
-
-func plainFolder(dir string) (string, error) {
-	if strings.Contains(dir, "://") {
-		return "", &sqlgen.InputError{Cause: "the lake must be a folder on the local disk, not a URL", Remedy: "Pass a folder, such as ./lake."}
-	}
-	dir, err := filepath.Abs(dir)
-	if err == nil && strings.ContainsAny(dir, "%?#") {
-		err = &sqlgen.InputError{Cause: fmt.Sprintf("the lake's path %s holds %%, ? or #, which Iceberg's readers take for parts of a URL", dir), Remedy: "Choose another folder."}
-	}
-	return dir, err
+	return engine.NewConnection(name, catalog.Location, &driver{catalog: catalog, location: catalog.Location}), nil
 }
 
 type driver struct {

@@ -2,137 +2,118 @@ package iceberg
 
 import (
 	"context"
-	"crypto/rand"
 	"encoding/json"
-	"errors"
-	"fmt"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"strings"
+	"time"
 
 	"github.com/apache/iceberg-go/table"
 	"github.com/gofrs/flock"
 
 	"github.com/lakefill/lakefill/lakehouse/iceberg/internal/lake"
-	"github.com/lakefill/lakefill/lakehouse/internal/engine"
+	"github.com/lakefill/lakefill/lakehouse/iceberg/internal/objects"
 )
 
 const (
 	intentVersion = 1
 	intentPrefix  = ".lakefill-commit-"
+	// An object store has no lock to show that a process lives, so its commit is given this long.
+	intentLasts = time.Hour
 )
 
-// intent lists the files that a commit moves into the table's data folder. It is locked for as long as
-// that commit may land. If its process dies, it tells those files from everybody else's.
+// intent lists the files that a commit moves into the table's data folder. On a disk it is locked for as long as
+// its process works on that commit. If the process dies, it tells those files from everybody else's.
 type intent struct {
-	Version int      `json:"version"`
-	Table   string   `json:"table_uuid"`
-	Files   []string `json:"files"` // their names in that folder
+	Version int       `json:"version"`
+	Table   string    `json:"table_uuid"`
+	Files   []string  `json:"files"`           // their names in that folder
+	Fence   string    `json:"fence,omitempty"` // set if the commit can land after its process has gone
+	Until   time.Time `json:"until,omitzero"`  // when it counts as abandoned, in an object store
 }
 
-func intentDir(tbl *table.Table) string {
-	return filepath.Join(lake.LocalPath(tbl.Location()), "metadata")
+func intentDir(tbl *table.Table) string { return strings.TrimSuffix(tbl.Location(), "/") + "/metadata" }
+
+// declaration is an intent of this process.
+type declaration struct {
+	intent
+	location string
+	store    *objects.Store
+	lock     *flock.Flock // on a disk
 }
 
-// declare stores an intent. Once the commit's fate is known, release removes it.
-func declare(tbl *table.Table, files []newFile) (release func(settled bool), err error) {
-	i := intent{Version: intentVersion, Table: tbl.Metadata().TableUUID().String()}
-	for _, file := range files {
-		i.Files = append(i.Files, filepath.Base(file.FilePath()))
+func declare(tbl *table.Table, store *objects.Store, fence string) (*declaration, error) {
+	d := &declaration{intent: intent{Version: intentVersion, Table: tbl.Metadata().TableUUID().String(), Fence: fence}, store: store}
+	if d.location = intentDir(tbl) + "/" + intentPrefix + randomName(); !lake.IsLocal(d.location) {
+		return d, nil
 	}
-	if err := os.MkdirAll(intentDir(tbl), 0o755); err != nil {
+	d.lock = flock.New(lake.LocalPath(d.location), flock.SetPermissions(0o644))
+	if err := os.MkdirAll(filepath.Dir(d.lock.Path()), 0o755); err != nil {
 		return nil, err
 	}
-	lock := flock.New(filepath.Join(intentDir(tbl), intentPrefix+strings.ToLower(rand.Text())), flock.SetPermissions(0o644))
-	if err := lock.Lock(); err != nil {
-		return nil, err
+	return d, d.lock.Lock()
+}
+
+// add stores the intent with more files.
+func (d *declaration) add(ctx context.Context, names []string) error {
+	d.Files = append(d.Files, names...)
+	return d.save(ctx, intentLasts)
+}
+
+func (d *declaration) save(ctx context.Context, lasts time.Duration) error {
+	if d.lock == nil {
+		d.Until = time.Now().Add(lasts).UTC()
 	}
-	release = func(settled bool) {
+	content, _ := json.Marshal(d.intent) // strings and a time cannot fail
+	if d.lock == nil {
+		return d.store.Write(ctx, d.location, content)
+	}
+	return os.WriteFile(d.lock.Path(), content, 0o644)
+}
+
+// release removes the intent if nothing of it is left to settle, and otherwise hands it to clean. So does a failure here.
+func (d *declaration) release(ctx context.Context, settled bool) {
+	switch {
+	case d.lock != nil:
 		if settled {
-			_ = os.Remove(lock.Path()) // or clean finds that its files are in use
+			_ = os.Remove(d.lock.Path())
 		}
-		_ = lock.Close()
+		_ = d.lock.Close()
+	case settled:
+		_ = d.store.Remove(ctx, d.location)
+	default:
+		_ = d.save(ctx, 0)
 	}
-	content, _ := json.Marshal(i) // strings cannot fail
-	if err := os.WriteFile(lock.Path(), content, 0o644); err != nil {
-		release(true)
-		return nil, err
+}
+
+func intentsOf(ctx context.Context, tbl *table.Table) (locations []string, err error) {
+	if !lake.IsLocal(intentDir(tbl)) {
+		found, err := lake.StoreOf(ctx, tbl).List(ctx, intentDir(tbl)+"/"+intentPrefix, true)
+		for _, object := range found {
+			locations = append(locations, object.Location)
+		}
+		return locations, err
 	}
-	return release, nil
+	entries, _ := os.ReadDir(lake.LocalPath(intentDir(tbl)))
+	for _, entry := range entries {
+		if strings.HasPrefix(entry.Name(), intentPrefix) {
+			locations = append(locations, intentDir(tbl)+"/"+entry.Name())
+		}
+	}
+	return locations, nil
 }
 
 // abandoned reads an intent whose process has gone. It is written only once it is locked, so a new one is never taken for such.
-func abandoned(path string, tbl *table.Table) (i intent, ok bool) {
-	content, err := os.ReadFile(path)
+func abandoned(ctx context.Context, location string, tbl *table.Table) (i intent, ok bool) {
+	content, err := lake.FilesOf(ctx, tbl).ReadFile(location)
 	if err != nil || json.Unmarshal(content, &i) != nil || i.Version > intentVersion || i.Table != tbl.Metadata().TableUUID().String() {
 		return i, false
 	}
-	lock := flock.New(path, flock.SetFlag(os.O_RDONLY))
+	if !lake.IsLocal(location) {
+		return i, time.Now().After(i.Until)
+	}
+	lock := flock.New(lake.LocalPath(location), flock.SetFlag(os.O_RDONLY))
 	defer lock.Close()
 	free, _ := lock.TryRLock()
 	return i, free
-}
-
-func (d *driver) intentsLeft(tbl *table.Table) (left []engine.Leftover) {
-	entries, _ := os.ReadDir(intentDir(tbl))
-	for _, entry := range entries {
-		if !strings.HasPrefix(entry.Name(), intentPrefix) {
-			continue
-		}
-		path := filepath.Join(intentDir(tbl), entry.Name())
-		if i, ok := abandoned(path, tbl); ok {
-			what := "the unused files of the cut-off commit " + strings.TrimPrefix(entry.Name(), intentPrefix)
-			left = append(left, engine.Leftover{Table: nameOf(tbl), What: what, Remove: func(ctx context.Context) error { return d.removeUnused(ctx, tbl.Identifier(), i, path) }})
-		}
-	}
-	return left
-}
-
-// removeUnused reads the table only after the intent's process has gone, so a commit that landed is seen.
-func (d *driver) removeUnused(ctx context.Context, name []string, i intent, path string) error {
-	tbl, err := d.catalog.Load(ctx, name)
-	if tbl == nil || tbl.Metadata().TableUUID().String() != i.Table {
-		return errors.Join(errors.New("the table is no longer the one that they were written for"), err)
-	}
-	used, err := fileNamesOf(ctx, tbl)
-	if err != nil {
-		return fmt.Errorf("listing the files that snapshots need: %w", err)
-	}
-	for _, file := range i.Files {
-		if file = filepath.Base(file); !used[file] {
-			if err := os.Remove(filepath.Join(lake.LocalPath(dataDirOf(tbl)), file)); err != nil && !errors.Is(err, fs.ErrNotExist) {
-				return err
-			}
-		}
-	}
-	return os.Remove(path)
-}
-
-// fileNamesOf gives the base name of every file that any snapshot mentions. Whole paths can be spelled in several ways.
-func fileNamesOf(ctx context.Context, tbl *table.Table) (map[string]bool, error) {
-	files, err := tbl.FS(ctx)
-	if err != nil {
-		return nil, err
-	}
-	names := map[string]bool{}
-	for _, snapshot := range tbl.Metadata().Snapshots() {
-		manifests, err := snapshot.Manifests(files)
-		if err != nil {
-			return nil, err
-		}
-		for _, manifest := range manifests {
-			if names[manifest.FilePath()] {
-				continue
-			}
-			names[manifest.FilePath()] = true
-			for entry, err := range manifest.Entries(files, false) {
-				if err != nil {
-					return nil, err
-				}
-				names[filepath.Base(entry.DataFile().FilePath())] = true
-			}
-		}
-	}
-	return names, nil
 }

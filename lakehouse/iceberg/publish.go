@@ -12,6 +12,7 @@ import (
 	"github.com/apache/iceberg-go/table"
 	"github.com/cenkalti/backoff/v5"
 
+	"github.com/lakefill/lakefill/lakehouse/iceberg/internal/lake"
 	"github.com/lakefill/lakefill/lakehouse/internal/engine"
 	"github.com/lakefill/lakefill/lakehouse/internal/pipeline"
 )
@@ -23,7 +24,14 @@ var errLostRace = errors.New("other writers kept committing to the table first")
 // Publish swaps the slices' old files for the new ones in one snapshot. The commit names the
 // snapshot that it was checked against, so a race is lost cleanly, and then checked and tried again.
 func (t *target) Publish(ctx context.Context, staged []stagedSlice, stamp engine.Stamp) error {
-	return retryRaces(ctx, func() error { return t.tryPublish(ctx, staged, stamp) })
+	files := t.newDelivery()
+	var committed []newFile
+	err := retryRaces(ctx, func() (err error) {
+		committed, err = t.tryPublish(ctx, staged, stamp, files)
+		return err
+	})
+	files.finish(ctx, committed)
+	return err
 }
 
 func retryRaces(ctx context.Context, commit func() error) error {
@@ -39,13 +47,14 @@ func retryRaces(ctx context.Context, commit func() error) error {
 	return err
 }
 
-func (t *target) tryPublish(ctx context.Context, staged []stagedSlice, stamp engine.Stamp) error {
+// tryPublish returns the files that it has added to the table.
+func (t *target) tryPublish(ctx context.Context, staged []stagedSlice, stamp engine.Stamp, files *delivery) ([]newFile, error) {
 	tbl, err := t.loadOrCreate(ctx)
 	if err != nil {
-		return err
+		return nil, err
 	}
 	if err := t.tracker.catchUp(ctx, tbl); err != nil {
-		return err
+		return nil, err
 	}
 	replaced := map[int]bool{}
 	old := map[string]*placedFile{}
@@ -53,7 +62,7 @@ func (t *target) tryPublish(ctx context.Context, staged []stagedSlice, stamp eng
 	for i, s := range staged {
 		index := t.slicer.indexOf(s.Task.Slice)
 		if t.tracker.changed[index] {
-			return &pipeline.ConflictError{Index: i}
+			return nil, &pipeline.ConflictError{Index: i}
 		}
 		replaced[index], added = true, append(added, s.Result...)
 		for _, file := range t.tracker.files[index] {
@@ -63,56 +72,45 @@ func (t *target) tryPublish(ctx context.Context, staged []stagedSlice, stamp eng
 	removed := slices.Collect(maps.Values(old))
 	kept, err := t.rewriteNeighbours(ctx, tbl, removed, replaced)
 	if err != nil {
-		return err
-	}
-	added = append(added, kept...)
-	if err := ctx.Err(); err != nil {
-		return err
+		return nil, err
 	}
 
 	// No slice that is still to publish has changed since the plan, so one snapshot has the old rows of all.
 	stamp.Base = cmp.Or(t.base, versionOf(tbl))
-	guarded, err := t.guarded(tbl, stamp)
+	guarded, err := t.guarded(tbl, stamp, files.fence)
 	if err != nil {
-		return err
+		return nil, err
 	}
-	release, err := declare(tbl, added)
-	if err != nil {
-		return err
+	if added, err = files.place(ctx, tbl, append(added, kept...)); err != nil || ctx.Err() != nil {
+		return nil, cmp.Or(ctx.Err(), err)
 	}
 
 	// From here on Ctrl-C waits: a commit cut short would leave its outcome unknown.
 	ctx = context.WithoutCancel(ctx)
-	var committed *table.Table
-	if err = moveIn(added); err == nil {
-		committed, err = t.commit(ctx, guarded, removed, added, stamp.Encode())
-	}
+	committed, err := t.commit(ctx, guarded, removed, added, stamp.Encode())
 	if err == nil {
 		t.tracker.committed(ctx, committed, replaced, len(kept) > 0)
-	} else {
-		err = t.settle(ctx, tbl, added, replaced, stamp.Encode(), err)
+	} else if settled := t.settle(ctx, tbl, replaced, stamp.Encode(), err); settled != nil {
+		files.doubted = files.doubted || errors.Is(err, lake.ErrOvertaken) || errors.Is(settled, engine.ErrUncertain)
+		return nil, settled
 	}
-	if release(!errors.Is(err, engine.ErrUncertain)); err == nil {
-		t.base = stamp.Base
-	}
-	return err
+	t.base = stamp.Base
+	return added, nil
 }
 
-// settle looks at the table to learn what became of a commit that returned an error.
-func (t *target) settle(ctx context.Context, base *table.Table, added []newFile, replaced map[int]bool, stamp string, cause error) error {
+// settle looks at the table to learn what became of a commit that returned an error. Even a refusal may be a gateway's second try.
+func (t *target) settle(ctx context.Context, base *table.Table, replaced map[int]bool, stamp string, cause error) error {
 	now, err := t.driver.catalog.Load(ctx, t.job.Table)
-	if now == nil {
-		return fmt.Errorf("%w: %w\n  Run again: the table's own record settles it", engine.ErrUncertain, errors.Join(cause, err))
-	}
-	landed := slices.ContainsFunc(now.Metadata().Snapshots(), func(s table.Snapshot) bool {
+	landed := now != nil && slices.ContainsFunc(now.Metadata().Snapshots(), func(s table.Snapshot) bool {
 		return stampOf(s) == stamp && base.SnapshotByID(s.SnapshotID) == nil
 	})
-	if landed {
+	switch {
+	case landed:
 		maps.Copy(t.tracker.published, replaced)
 		return nil
-	}
-	moveOut(added)
-	if now.MetadataLocation() != base.MetadataLocation() {
+	case now == nil || errors.Is(cause, lake.ErrUnsettled):
+		return fmt.Errorf("%w: %w\n  Its files are kept. Run again: the table's own record settles it", engine.ErrUncertain, errors.Join(cause, err))
+	case now.MetadataLocation() != base.MetadataLocation():
 		return errLostRace
 	}
 	return fmt.Errorf("committing: %w", cause)

@@ -77,12 +77,24 @@ func (d *driver) inputError(ctx context.Context, err error, path string, firstLi
 	placed := &sqlgen.InputError{Path: path, Line: firstLine + max(cause.Line, 1) - 1, Cause: cause.Message, Remedy: cause.Remedy}
 	if match := unknownTable.FindStringSubmatch(cause.Message); match != nil {
 		placed.Cause = fmt.Sprintf("no table %s in %s", match[1], d.location)
-		placed.Remedy = "It has no tables. Check --lake or the connection."
-		if names, _ := d.catalog.Names(ctx); len(names) > 0 {
-			placed.Remedy = sqlgen.Suggest(match[1], names)
-		}
+		placed.Remedy = d.suggestTable(ctx, match[1])
 	} else if placed.Remedy == "" {
 		placed.Remedy = "Correct the query. On this connection it is DuckDB's SQL."
 	}
 	return placed
+}
+
+// suggestTable neither waits for a large catalog's list, nor prints it.
+func (d *driver) suggestTable(ctx context.Context, name string) string {
+	const mostNamed = 30
+	ctx, cancel := context.WithTimeout(ctx, 10*time.Second)
+	defer cancel()
+	names, err := d.catalog.Names(ctx)
+	if len(names) == 0 && err == nil {
+		return "It has no tables. Check --lake or the connection."
+	}
+	if suggestion := sqlgen.Suggest(name, names); suggestion != "" && strings.Count(suggestion, ", ") < mostNamed {
+		return suggestion
+	}
+	return "Check its name and its namespace."
 }

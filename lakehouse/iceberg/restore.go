@@ -2,12 +2,11 @@ package iceberg
 
 import (
 	"context"
-	"crypto/rand"
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 
 	ice "github.com/apache/iceberg-go"
 	"github.com/apache/iceberg-go/table"
@@ -56,24 +55,21 @@ func (t *target) restore(ctx context.Context, batch []engine.Task) (staged []new
 	return append(staged, rewritten...), err
 }
 
-// link gives an old data file a second name, which moves no data. The old name must not come back: the
-// snapshot that replaced the file lists it as deleted, and Java's expiry removes such files unseen.
+// link gives an old data file a second name: a hard link on a disk, and in an object store a copy that its server makes at the commit.
+// The old name must not come back: the snapshot that replaced the file lists it as deleted, and Java's expiry removes such files unseen.
 func (w *writer) link(tbl *table.Table, old ice.DataFile, slice int) (newFile, error) {
-	name := strings.ToLower(rand.Text()) + filepath.Ext(old.FilePath())
-	builder, err := ice.NewDataFileBuilder(*tbl.Metadata().PartitionSpecByID(int(old.SpecID())), ice.EntryContentData, w.layout.dataDir+"/"+name,
-		old.FileFormat(), old.Partition(), nil, nil, old.Count(), old.FileSizeBytes())
-	if err != nil {
-		return newFile{}, err
+	if lake.IsLocal(old.FilePath()) != lake.IsLocal(w.layout.dataDir) {
+		return newFile{}, errors.New("the table has moved between a disk and an object store")
 	}
-	builder.ColumnSizes(old.ColumnSizes()).ValueCounts(old.ValueCounts()).NullValueCounts(old.NullValueCounts()).NaNValueCounts(old.NaNValueCounts()).
-		LowerBoundValues(old.LowerBoundValues()).UpperBoundValues(old.UpperBoundValues()).SplitOffsets(old.SplitOffsets())
-	if order := old.SortOrderID(); order != nil {
-		builder.SortOrderID(*order)
+	name := randomName() + filepath.Ext(old.FilePath())
+	data, err := renamed(tbl, old, w.layout.dataDir+"/"+name)
+	linked := newFile{DataFile: data, slice: slice, staged: old.FilePath()}
+	if err != nil || !lake.IsLocal(old.FilePath()) {
+		return linked, err
 	}
-	linked := newFile{DataFile: builder.Build(), slice: slice, staged: filepath.Join(w.staging.Path, name)}
 	// The new name must stand for the data, and not for a symbolic link to it.
 	path, err := filepath.EvalSymlinks(lake.LocalPath(old.FilePath()))
-	if err == nil {
+	if linked.staged = filepath.Join(w.staging.Path, name); err == nil {
 		err = os.Link(path, linked.staged)
 	}
 	return linked, err

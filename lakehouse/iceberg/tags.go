@@ -3,6 +3,7 @@ package iceberg
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"strconv"
@@ -15,7 +16,7 @@ import (
 	"github.com/lakefill/lakefill/lakehouse/internal/engine"
 )
 
-// A fence is a tag named for a lease. Every commit under that lease requires that there is no such tag.
+// A fence is a tag named for a lease, or for one commit. Every commit that it names requires that there is no such tag.
 const (
 	fencePrefix = "lakefill-fence-"
 	fenceLasts  = 7 * 24 * time.Hour
@@ -26,8 +27,14 @@ func tagUpdate(name string, snapshot table.Snapshot, lasts time.Duration) table.
 }
 
 // guarded gives the table with its next commit fenced, and tagged in the same step, so that no expiry can come between.
-func (t *target) guarded(tbl *table.Table, stamp engine.Stamp) (*table.Table, error) {
+func (t *target) guarded(tbl *table.Table, stamp engine.Stamp, ownFence string) (*table.Table, error) {
 	var requirements []table.Requirement
+	if ownFence != "" {
+		if tbl.SnapshotByName(fencePrefix+ownFence) != nil {
+			return nil, errors.New("the commit took so long that clean has removed its files\n  Run again")
+		}
+		requirements = append(requirements, table.AssertRefSnapshotID(fencePrefix+ownFence, nil))
+	}
 	if t.work.Lease != nil {
 		fence := fencePrefix + t.work.Lease.Token()
 		if tbl.SnapshotByName(fence) != nil {
@@ -60,13 +67,18 @@ func (d *driver) Fence(ctx context.Context, name []string, tokens []string) erro
 		}
 		var fences []table.Update
 		for _, token := range tokens {
-			fences = append(fences, tagUpdate(fencePrefix+token, *tbl.CurrentSnapshot(), fenceLasts))
+			if tbl.SnapshotByName(fencePrefix+token) == nil {
+				fences = append(fences, tagUpdate(fencePrefix+token, *tbl.CurrentSnapshot(), fenceLasts))
+			}
+		}
+		if len(fences) == 0 {
+			return nil
 		}
 		return d.catalog.Update(ctx, tbl, fences)
 	})
 }
 
-// change commits to a table, if it exists, and starts over when another writer came first.
+// change commits to a table, if it exists, and starts over if that fails and the table has changed. The change may be its own, so commit must look first.
 func (d *driver) change(ctx context.Context, name []string, commit func(*table.Table) error) error {
 	return retryRaces(ctx, func() error {
 		tbl, err := d.catalog.Load(ctx, name)
@@ -95,6 +107,9 @@ func (d *driver) tagsLeft(tbl *table.Table) (left []engine.Leftover) {
 		}
 		left = append(left, engine.Leftover{Table: nameOf(tbl), What: fmt.Sprint("tag ", name), Run: run, KeptUntil: until, Remove: func(ctx context.Context) error {
 			return d.change(ctx, tbl.Identifier(), func(tbl *table.Table) error {
+				if tbl.SnapshotByName(name) == nil {
+					return nil
+				}
 				return d.catalog.Update(ctx, tbl, []table.Update{table.NewRemoveSnapshotRefUpdate(name)})
 			})
 		}})

@@ -49,7 +49,7 @@ func (g *globals) choose(dir, fromJob string) (c choice, err error) {
 		}
 	}
 	if c.section, err = file.Connection(c.name); err != nil {
-		return c, err
+		return g.fromPyIceberg(c, file, err)
 	}
 	if g.lake != "" && g.connection == "" {
 		return c, c.section.Error(fmt.Sprintf("--lake asks for the embedded lake, and this backfill is set to go to %s", c.name), "Leave out --lake, or add that lake here and pass --connection.")
@@ -80,10 +80,13 @@ func (g *globals) connect(dir, fromJob string) (*lakehouse.Connection, error) {
 
 func (g *globals) open(c choice) (*lakehouse.Connection, error) {
 	if c.typeName == "" {
+		if err := g.mayUseLake(); err != nil {
+			return nil, err
+		}
 		return iceberg.OpenLake(cmp.Or(g.lake, defaultLake))
 	}
 	conn, err := connectionTypes[c.typeName].open(c.name, c.keys, c.dir)
-	if bad, ok := errors.AsType[*sqlgen.InputError](err); ok && bad.Path == "" {
+	if bad, ok := errors.AsType[*sqlgen.InputError](err); ok && bad.Path == "" && c.keys != nil {
 		return nil, c.section.Error("connection "+c.name+": "+bad.Cause, bad.Remedy)
 	}
 	return conn, err

@@ -6,7 +6,6 @@ import (
 	"github.com/lakefill/lakefill/cmd/internal/config"
 	"github.com/lakefill/lakefill/lakehouse"
 	"github.com/lakefill/lakefill/lakehouse/databricks"
-	"github.com/lakefill/lakefill/lakehouse/iceberg"
 	"github.com/lakefill/lakefill/lakehouse/postgres"
 	"github.com/lakefill/lakefill/lakehouse/spark"
 )
@@ -18,13 +17,7 @@ type connectionType struct {
 }
 
 var connectionTypes = map[string]connectionType{
-	"iceberg": {[]string{"type", "catalog"}, func(name string, keys map[string]config.Section, dir string) (*lakehouse.Connection, error) {
-		properties, err := keys["catalog"].Properties()
-		if err != nil {
-			return nil, err
-		}
-		return iceberg.Open(name, properties, dir)
-	}},
+	"iceberg": {[]string{"type", "catalog"}, openIceberg},
 	"spark": {[]string{"type", "remote", "staging", "staging_format", "conf"}, func(name string, keys map[string]config.Section, _ string) (*lakehouse.Connection, error) {
 		remote, remoteErr := keys["remote"].Text()
 		staging, stagingErr := keys["staging"].Text()

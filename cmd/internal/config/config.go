@@ -58,23 +58,11 @@ func Load(path string) (File, error) {
 	if path == "" {
 		return f, nil
 	}
-	data, err := frame.ReadFile(path, maxFileBytes)
+	document, err := read(path)
 	if err != nil {
 		return f, err
 	}
-	text := leadingTab.ReplaceAllStringFunc(token.Decode(data), strings.NewReplacer("\t", "  ", "\u00A0", " ").Replace)
-	var document yaml.Node
-	if err := yaml.Unmarshal([]byte(text), &document); err != nil {
-		bad := &sqlgen.InputError{Path: path, Cause: "not YAML: " + yamlError.ReplaceAllString(err.Error(), ""), Remedy: `Check the indentation, save it as UTF-8, and put quotes around a value such as "${NAME}".`}
-		if match := yamlError.FindStringSubmatch(err.Error()); match != nil {
-			bad.Line, _ = strconv.Atoi(match[1])
-		}
-		return f, bad
-	}
-	if len(document.Content) == 0 {
-		return f, nil
-	}
-	top, err := Section{path: path, node: document.Content[0]}.Keys("connections", "default", "lint", "notify")
+	top, err := document.Keys("connections", "default", "lint", "notify")
 	if err != nil {
 		return f, err
 	}
@@ -85,6 +73,26 @@ func Load(path string) (File, error) {
 	f.Notify = top["notify"]
 	f.Default, err = top["default"].Text()
 	return f, err
+}
+
+func read(path string) (Section, error) {
+	data, err := frame.ReadFile(path, maxFileBytes)
+	if err != nil {
+		return Section{}, err
+	}
+	text := leadingTab.ReplaceAllStringFunc(token.Decode(data), strings.NewReplacer("\t", "  ", "\u00A0", " ").Replace)
+	var document yaml.Node
+	if err := yaml.Unmarshal([]byte(text), &document); err != nil {
+		bad := &sqlgen.InputError{Path: path, Cause: "not YAML: " + yamlError.ReplaceAllString(err.Error(), ""), Remedy: `Check the indentation, save it as UTF-8, and put quotes around a value such as "${NAME}".`}
+		if match := yamlError.FindStringSubmatch(err.Error()); match != nil {
+			bad.Line, _ = strconv.Atoi(match[1])
+		}
+		return Section{}, bad
+	}
+	if len(document.Content) == 0 {
+		return Section{}, nil
+	}
+	return Section{path: path, node: document.Content[0]}, nil
 }
 
 // Names lists the connections.

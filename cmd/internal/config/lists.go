@@ -3,8 +3,6 @@ package config
 import (
 	"maps"
 	"slices"
-
-	"go.yaml.in/yaml/v3"
 )
 
 // List gives a list of values, or one value alone. It is nil only if the key is absent.
@@ -12,14 +10,11 @@ func (s Section) List() ([]string, error) {
 	if s.isAbsent() {
 		return nil, nil
 	}
-	nodes := []*yaml.Node{s.node}
-	if s.node.Kind == yaml.SequenceNode {
-		nodes = s.node.Content
-	}
-	texts := make([]string, len(nodes))
-	for i, node := range nodes {
+	items := s.Items()
+	texts := make([]string, len(items))
+	for i, item := range items {
 		var err error
-		if texts[i], err = (Section{path: s.path, line: node.Line, node: node}).Text(); err != nil {
+		if texts[i], err = item.Text(); err != nil {
 			return nil, err
 		}
 	}

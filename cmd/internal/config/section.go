@@ -100,13 +100,40 @@ func (s Section) Text() (text string, err error) {
 	return text, err
 }
 
-// Properties gives a section of single values, by lower-case key.
-func (s Section) Properties() (map[string]string, error) { return textsOf(s.Keys()) }
+// Properties gives a section's values by lower-case key. The keys of a nested section are joined to its own with dots.
+func (s Section) Properties() (map[string]string, error) { return s.flatten(Section.Text, 0) }
+
+func (s Section) flatten(text func(Section) (string, error), depth int) (map[string]string, error) {
+	const deepest = 8 // an alias can make a section hold itself
+	entries, err := s.Keys()
+	if err != nil {
+		return nil, err
+	}
+	properties := map[string]string{}
+	for _, key := range slices.Sorted(maps.Keys(entries)) {
+		entry, nested := entries[key], map[string]string{}
+		if entry.HasKeys() && depth < deepest {
+			nested, err = entry.flatten(text, depth+1)
+		} else {
+			nested[""], err = text(entry)
+		}
+		if err != nil {
+			return nil, err
+		}
+		for inner, value := range nested {
+			joined := strings.TrimSuffix(key+"."+inner, ".")
+			if _, repeated := properties[joined]; repeated {
+				return nil, entry.Error(joined+" is set twice", "Keep one of the two.")
+			}
+			properties[joined] = value
+		}
+	}
+	return properties, nil
+}
 
 // Settings gives a section of single values whose keys keep their case.
-func (s Section) Settings() (map[string]string, error) { return textsOf(s.entries()) }
-
-func textsOf(entries map[string]Section, err error) (map[string]string, error) {
+func (s Section) Settings() (map[string]string, error) {
+	entries, err := s.entries()
 	properties := map[string]string{}
 	for key, entry := range entries {
 		if properties[key], err = entry.Text(); err != nil {

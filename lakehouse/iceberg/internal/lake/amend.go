@@ -10,14 +10,14 @@ import (
 
 // amendedCatalog adds to a commit what iceberg-go's transactions have no words for.
 type amendedCatalog struct {
-	plainPathCatalog
+	committer
 	requirements []table.Requirement
 	updates      func(added table.Snapshot) []table.Update
 }
 
 // Amended gives a table whose commits have more requirements, and more updates after the snapshot that they add.
 func (c *Catalog) Amended(tbl *table.Table, requirements []table.Requirement, updates func(added table.Snapshot) []table.Update) *table.Table {
-	return table.New(tbl.Identifier(), tbl.Metadata(), tbl.MetadataLocation(), tbl.FS, amendedCatalog{plainPathCatalog{c}, requirements, updates})
+	return table.New(tbl.Identifier(), tbl.Metadata(), tbl.MetadataLocation(), tbl.FS, amendedCatalog{c.committerOf(tbl), requirements, updates})
 }
 
 func (c amendedCatalog) CommitTable(ctx context.Context, id table.Identifier, requirements []table.Requirement, updates []table.Update) (table.Metadata, string, error) {
@@ -29,12 +29,12 @@ func (c amendedCatalog) CommitTable(ctx context.Context, id table.Identifier, re
 			more = c.updates(*added)
 		}
 	}
-	return c.plainPathCatalog.CommitTable(ctx, id, slices.Concat(requirements, c.requirements), slices.Concat(updates, more))
+	return c.committer.CommitTable(ctx, id, slices.Concat(requirements, c.requirements), slices.Concat(updates, more))
 }
 
 // Update commits changes that add no snapshot.
 func (c *Catalog) Update(ctx context.Context, tbl *table.Table, updates []table.Update) error {
-	_, _, err := plainPathCatalog{c}.CommitTable(ctx, tbl.Identifier(), []table.Requirement{table.AssertTableUUID(tbl.Metadata().TableUUID())}, updates)
+	_, _, err := c.committerOf(tbl).CommitTable(ctx, tbl.Identifier(), []table.Requirement{table.AssertTableUUID(tbl.Metadata().TableUUID())}, updates)
 	return err
 }
 

@@ -1,4 +1,4 @@
-// Package lake is an Iceberg SQL catalog in SQLite, with its tables on the local disk.
+// Package lake opens Iceberg catalogs, reaches their tables' files, and settles commits whose replies are lost.
 package lake
 
 import (
@@ -6,99 +6,102 @@ import (
 	"database/sql"
 	"errors"
 	"fmt"
-	"io/fs"
-	"net/url"
-	"os"
-	"path/filepath"
-	"slices"
 	"strings"
 	"sync"
+	"time"
 
-	"github.com/apache/iceberg-go"
 	"github.com/apache/iceberg-go/catalog"
-	sqlcatalog "github.com/apache/iceberg-go/catalog/sql"
 	"github.com/apache/iceberg-go/table"
-	_ "modernc.org/sqlite" // the catalog's driver
+
+	"github.com/lakefill/lakefill/lakehouse/iceberg/internal/objects"
 )
 
 const defaultNamespace = "default"
 
-// Catalog opens its database on first use, and creates it only to create a table.
+// Catalog connects on first use, and creates its database only to create a table.
 type Catalog struct {
-	name, database, warehouse string
+	// Location tells it from every other catalog, and holds no secret.
+	Location string
+	// Objects reaches object stores with the catalog's own properties.
+	Objects *objects.Store
 
-	mutex sync.Mutex
-	db    *sql.DB
-	sql   *sqlcatalog.Catalog
+	kind
+	warehouse string // the local folder for new tables, or "" if the catalog places them
+
+	mutex   sync.Mutex
+	session *session
 }
 
-// New describes a catalog by its name, its database file and the folder for new tables, both absolute.
-func New(name, database, warehouse string) *Catalog {
-	useLocalFS()
-	return &Catalog{name: name, database: database, warehouse: warehouse}
+// kind is what differs between REST, Glue, Postgres and SQLite.
+type kind struct {
+	// connect gives nil if the catalog's database has not been made yet, and is not to be.
+	connect func(ctx context.Context, create bool) (*session, error)
+	// refused tells the errors that prove that a request changed nothing. It is nil if no network comes between.
+	refused func(error) bool
+	// forbidden and signedOut tell a lack of privileges, and a session that must be renewed. Either may be nil.
+	forbidden, signedOut func(error) bool
+	timeout              time.Duration // for a whole call, if its requests have none
+	remedy               string
 }
 
-// Close closes the database if it was opened.
+type session struct {
+	catalog.Catalog
+	db    *sql.DB // of a SQL catalog
+	name  string  // in that database
+	close func() error
+}
+
+// InProcess reports whether a commit ends with the process that makes it.
+func (c *Catalog) InProcess() bool { return c.refused == nil }
+
+// Close ends the connection, if there is one.
 func (c *Catalog) Close() error {
-	if c.db == nil {
+	if c.session == nil {
 		return nil
 	}
-	return errors.Join(c.sql.Close(), c.db.Close())
+	return c.session.close()
 }
 
-// open reports whether the database exists.
-func (c *Catalog) open(create bool) (bool, error) {
+// current connects anew if the session is the stale one.
+func (c *Catalog) current(ctx context.Context, create bool, stale *session) (*session, error) {
 	c.mutex.Lock()
 	defer c.mutex.Unlock()
-	if c.db != nil {
-		return true, nil
-	}
-	if _, err := os.Stat(c.database); errors.Is(err, fs.ErrNotExist) && !create {
-		return false, nil
-	}
-	if err := os.MkdirAll(filepath.Dir(c.database), 0o755); err != nil {
-		return false, err
-	}
-	// Writers take the lock up front: SQLite cannot wait for it halfway through a transaction.
-	dsn := url.URL{Scheme: "file", Path: filepath.ToSlash(c.database), RawQuery: "_pragma=busy_timeout(60000)&_txlock=immediate"}
-	db, err := sql.Open("sqlite", dsn.String())
-	if err != nil {
-		return false, err
-	}
-	if c.sql, err = sqlcatalog.NewCatalog(c.name, db, sqlcatalog.SQLite, iceberg.Properties{}); err != nil {
-		return false, errors.Join(fmt.Errorf("opening the catalog %s: %w", c.database, err), db.Close())
-	}
-	c.db = db
-	return true, nil
-}
-
-// Identifiers lists every table.
-func (c *Catalog) Identifiers(ctx context.Context) (ids []table.Identifier, err error) {
-	if exists, err := c.open(false); !exists {
-		return nil, err
-	}
-	rows, err := c.db.QueryContext(ctx, "SELECT table_namespace, table_name FROM iceberg_tables WHERE catalog_name = ? ORDER BY 1, 2", c.name)
-	if err != nil {
-		return nil, err
-	}
-	defer rows.Close()
-	for rows.Next() {
-		var namespace, name string
-		if err := rows.Scan(&namespace, &name); err != nil {
-			return nil, err
+	if c.session == stale {
+		registerFiles()
+		fresh, err := c.connect(ctx, create)
+		if err != nil {
+			return nil, refusal{fmt.Errorf("opening the catalog %s: %w", c.Location, objects.Cause(err))}
 		}
-		ids = append(ids, append(strings.Split(namespace, "."), name))
+		c.session = fresh
 	}
-	return ids, rows.Err()
+	return c.session, nil
 }
 
-// Names lists every table, for display.
-func (c *Catalog) Names(ctx context.Context) (names []string, err error) {
-	ids, err := c.Identifiers(ctx)
-	for _, id := range ids {
-		names = append(names, strings.Join(id, "."))
+// use makes a call unless there is no catalog yet, and once more if its token was no longer good.
+func (c *Catalog) use(ctx context.Context, create bool, call func(context.Context, *session) error) error {
+	if c.timeout > 0 {
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithTimeout(ctx, c.timeout)
+		defer cancel()
 	}
-	return names, err
+	s, err := c.current(ctx, create, nil)
+	if s == nil {
+		return err
+	}
+	if err = call(ctx, s); err != nil && c.signedOut != nil && c.signedOut(err) {
+		if s, err = c.current(ctx, create, s); err == nil {
+			err = call(ctx, s)
+		}
+	}
+	return err
+}
+
+// explain adds what to check, unless the cause has a remedy of its own.
+func (c *Catalog) explain(err error) error {
+	if err == nil || c.remedy == "" || errors.Is(err, context.Canceled) || strings.Contains(err.Error(), "\n  ") {
+		return err
+	}
+	return fmt.Errorf("%w\n  %s", err, c.remedy)
 }
 
 // Qualify puts a bare table name in the default namespace.
@@ -109,60 +112,39 @@ func Qualify(name []string) table.Identifier {
 	return name
 }
 
+func isMissing(err error) bool {
+	return errors.Is(err, catalog.ErrNoSuchTable) || errors.Is(err, catalog.ErrNoSuchNamespace)
+}
+
 // Load returns nil if there is no such table. Like SQL, it falls back to a name in another letter case.
 func (c *Catalog) Load(ctx context.Context, name []string) (*table.Table, error) {
-	if exists, err := c.open(false); !exists {
-		return nil, err
-	}
 	id := Qualify(name)
-	loaded, err := c.sql.LoadTable(ctx, id)
-	if errors.Is(err, catalog.ErrNoSuchTable) || errors.Is(err, catalog.ErrNoSuchNamespace) {
-		names, listErr := c.Names(ctx)
-		i := slices.IndexFunc(names, func(known string) bool { return strings.EqualFold(known, strings.Join(id, ".")) })
-		if i < 0 {
-			return nil, listErr
+	loaded, err := c.load(ctx, id)
+	// A bare name is most often that of a WITH clause, and a catalog may hide whether there is such a table.
+	if err != nil && len(name) == 1 && c.forbidden != nil && c.forbidden(err) {
+		return nil, nil
+	}
+	if isMissing(err) {
+		if id, err = c.inAnyCase(ctx, id); id != nil {
+			loaded, err = c.load(ctx, id)
 		}
-		loaded, err = c.sql.LoadTable(ctx, strings.Split(names[i], "."))
 	}
 	if err != nil {
-		return nil, fmt.Errorf("loading %s: %w", strings.Join(id, "."), err)
+		return nil, c.explain(fmt.Errorf("loading %s: %w", strings.Join(Qualify(name), "."), err))
+	} else if loaded == nil {
+		return nil, nil
 	}
-	return table.New(loaded.Identifier(), loaded.Metadata(), loaded.MetadataLocation(), loaded.FS, plainPathCatalog{c}), nil
+	files, err := c.filesOf(ctx, loaded)
+	if err != nil {
+		return nil, err
+	}
+	return table.New(loaded.Identifier(), loaded.Metadata(), loaded.MetadataLocation(), files, c.committerOf(loaded)), nil
 }
 
-// LocationFor is where a new table will be.
-func (c *Catalog) LocationFor(name []string) string {
-	id := Qualify(name)
-	folder := func(part string) string {
-		return strings.Map(func(r rune) rune {
-			if strings.ContainsRune(`/\%?#:*"<>|[]`, r) {
-				return '_'
-			}
-			return r
-		}, strings.TrimLeft(part, "."))
-	}
-	last := len(id) - 1
-	return "file://" + filepath.ToSlash(filepath.Join(c.warehouse, folder(strings.Join(id[:last], ".")), folder(id[last])))
-}
-
-// Create makes a table and its namespace. It is no error if another process has just made them.
-func (c *Catalog) Create(ctx context.Context, name []string, schema *iceberg.Schema, spec iceberg.PartitionSpec) error {
-	if _, err := c.open(true); err != nil {
+func (c *Catalog) load(ctx context.Context, id table.Identifier) (loaded *table.Table, err error) {
+	err = c.use(ctx, false, func(ctx context.Context, s *session) (err error) {
+		loaded, err = s.LoadTable(ctx, id)
 		return err
-	}
-	id, location := Qualify(name), c.LocationFor(name)
-	err := c.sql.CreateNamespace(ctx, catalog.NamespaceFromIdent(id), nil)
-	if err != nil && !errors.Is(err, catalog.ErrNamespaceAlreadyExists) {
-		return err
-	}
-	if err := os.MkdirAll(filepath.Join(LocalPath(location), "metadata"), 0o755); err != nil {
-		return err
-	}
-	created, err := c.sql.CreateTable(ctx, id, schema, catalog.WithLocation(location), catalog.WithPartitionSpec(&spec))
-	if errors.Is(err, catalog.ErrTableAlreadyExists) {
-		return nil
-	} else if err != nil {
-		return err
-	}
-	return c.unescapePointer(ctx, created.MetadataLocation())
+	})
+	return loaded, err
 }

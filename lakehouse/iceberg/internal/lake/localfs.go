@@ -1,13 +1,11 @@
 package lake
 
 import (
-	"context"
 	"errors"
 	"net/url"
 	"os"
 	"path/filepath"
 	"strings"
-	"sync"
 
 	iceio "github.com/apache/iceberg-go/io"
 )
@@ -34,13 +32,6 @@ func LocalPath(location string) string {
 // localFS reads locations as other engines write them, and makes metadata durable before the
 // catalog points to it.
 type localFS struct{ iceio.LocalFS }
-
-var useLocalFS = sync.OnceFunc(func() {
-	for _, scheme := range []string{"file", ""} {
-		iceio.Unregister(scheme)
-		iceio.Register(scheme, func(context.Context, *url.URL, map[string]string) (iceio.IO, error) { return localFS{}, nil })
-	}
-})
 
 func (l localFS) Open(name string) (iceio.File, error) { return l.LocalFS.Open(LocalPath(name)) }
 func (l localFS) ReadFile(name string) ([]byte, error) { return l.LocalFS.ReadFile(LocalPath(name)) }

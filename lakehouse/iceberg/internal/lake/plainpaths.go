@@ -10,15 +10,9 @@ import (
 	"github.com/apache/iceberg-go/table"
 )
 
-// plainPathCatalog undoes iceberg-go's URL escaping as a commit goes by. Left in, the %20 of a lake
+// withPlainPaths undoes iceberg-go's URL escaping as a commit goes by. Left in, the %20 of a lake
 // under "My Projects" would make the table unreadable to PyIceberg and Spark.
-type plainPathCatalog struct{ *Catalog }
-
-func (c plainPathCatalog) LoadTable(ctx context.Context, id table.Identifier) (*table.Table, error) {
-	return c.sql.LoadTable(ctx, id)
-}
-
-func (c plainPathCatalog) CommitTable(ctx context.Context, id table.Identifier, requirements []table.Requirement, updates []table.Update) (table.Metadata, string, error) {
+func withPlainPaths(updates []table.Update) ([]table.Update, error) {
 	updates = slices.Clone(updates)
 	for i, update := range updates {
 		added, err := addedBy(update)
@@ -27,14 +21,10 @@ func (c plainPathCatalog) CommitTable(ctx context.Context, id table.Identifier, 
 			updates[i] = table.NewAddSnapshotUpdate(added)
 		}
 		if err != nil {
-			return nil, "", err
+			return nil, err
 		}
 	}
-	metadata, location, err := c.sql.CommitTable(ctx, id, requirements, updates)
-	if err != nil {
-		return nil, "", err
-	}
-	return metadata, unescape(location), c.unescapePointer(ctx, location)
+	return updates, nil
 }
 
 func unescape(location string) string {
@@ -44,11 +34,11 @@ func unescape(location string) string {
 	return location[:len(location)-len(strings.TrimPrefix(strings.TrimPrefix(location, "file:"), "//"))] + LocalPath(location)
 }
 
-func (c *Catalog) unescapePointer(ctx context.Context, location string) error {
-	if unescape(location) == location {
+func (s *session) unescapePointer(ctx context.Context, location string) error {
+	if s.db == nil || unescape(location) == location {
 		return nil
 	}
-	_, err := c.db.ExecContext(ctx, "UPDATE iceberg_tables SET metadata_location = ? WHERE metadata_location = ?", unescape(location), location)
+	_, err := s.db.ExecContext(ctx, "UPDATE iceberg_tables SET metadata_location = $1 WHERE metadata_location = $2", unescape(location), location)
 	return err
 }
 
