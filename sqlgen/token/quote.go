@@ -5,6 +5,8 @@ import (
 	"strings"
 )
 
+var bigQueryName = strings.NewReplacer(`\`, `\\`, "`", `\x60`)
+
 // QuoteName writes a name, or the parts of a qualified one, so that the dialect reads it as given.
 func (d Dialect) QuoteName(parts ...string) string {
 	quote := `"`
@@ -14,7 +16,7 @@ func (d Dialect) QuoteName(parts ...string) string {
 	quoted := make([]string, len(parts))
 	for i, part := range parts {
 		if d == BigQuery { // which does not double its quotes
-			part = strings.NewReplacer(`\`, `\\`, quote, `\x60`).Replace(part)
+			part = bigQueryName.Replace(part)
 		}
 		quoted[i] = quote + strings.ReplaceAll(part, quote, quote+quote) + quote
 	}
