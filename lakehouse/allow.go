@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/lakefill/lakefill/lakehouse/internal/engine"
+	"github.com/lakefill/lakefill/lakehouse/internal/graph"
 	"github.com/lakefill/lakefill/sqlgen"
 )
 
@@ -35,7 +36,7 @@ func parseAllowances(job *sqlgen.Job, values []string) (allowances, error) {
 				to = from
 			}
 			var err error
-			if a.slices, err = job.Slices(from, to); err != nil {
+			if a.slices, err = job.ForAllDates().Slices(from, to); err != nil {
 				if bad, ok := errors.AsType[*sqlgen.InputError](err); ok {
 					bad.Cause = "--allow " + value + ": " + strings.NewReplacer("--from: ", "", "--to: ", "", "--from ", "", "--to ", "").Replace(bad.Cause)
 				}
@@ -45,6 +46,38 @@ func parseAllowances(job *sqlgen.Job, values []string) (allowances, error) {
 		parsed = append(parsed, a)
 	}
 	return parsed, nil
+}
+
+// shareAllowances gives each job of a pipeline the values that concern it. One that starts with TABLE: is for that
+// table alone, and one with dates for the jobs that can take those as a range, so a day never stands for its month.
+func shareAllowances(jobs []*sqlgen.Job, values []string) ([][]string, error) {
+	shares := make([][]string, len(jobs))
+	for _, value := range values {
+		var table []string
+		hazard := value
+		if name, _, _ := strings.Cut(value, "="); strings.Contains(name, ":") {
+			var err error
+			at := strings.LastIndex(name, ":")
+			if table, err = parseTable(strings.TrimSpace(value[:at])); err != nil {
+				return nil, err
+			}
+			hazard = value[at+1:]
+		}
+		var unused error = &sqlgen.InputError{Cause: fmt.Sprintf("--allow %s: no job of the pipeline writes that table", value), Remedy: "Name one as plan shows it."}
+		for i, job := range jobs {
+			if table != nil && !graph.SameTable(job.Table, table) {
+				continue
+			} else if _, err := parseAllowances(job, []string{hazard}); err == nil {
+				shares[i], unused = append(shares[i], hazard), nil
+			} else if unused != nil {
+				unused = err
+			}
+		}
+		if unused != nil {
+			return nil, unused
+		}
+	}
+	return shares, nil
 }
 
 func (all allowances) cover(name string, s sqlgen.Slice) bool {

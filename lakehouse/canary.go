@@ -21,7 +21,7 @@ func (b *Backfill) splitCanary() (canary, rest engine.Work) {
 	if len(others) > 0 {
 		rest.Batches = slices.Insert(slices.Clone(rest.Batches), 0, others)
 	}
-	canary.Deferred = len(slices.Concat(rest.Batches...))
+	canary.Deferred += len(slices.Concat(rest.Batches...))
 	rest.Origin.Earlier++
 	return canary, rest
 }

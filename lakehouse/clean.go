@@ -66,12 +66,12 @@ func Leftovers(ctx context.Context, conn *Connection, options CleanOptions) ([]L
 	listed, seen := []Leftover{}, map[[2]string]bool{}
 	for _, left := range found {
 		isLive := slices.ContainsFunc(runs, func(run journal.Run) bool { return run.ID == left.Run && run.Live })
-		due := !isLive && (options.All || left.Run != "" && left.Run == options.Run || left.KeptUntil.Before(time.Now()))
+		due := !isLive && (options.All || left.Run != "" && IsPartOf(left.Run, options.Run) || left.KeptUntil.Before(time.Now()))
 		if key := [2]string{left.Table, left.What}; !seen[key] {
 			seen[key], listed = true, append(listed, leftoverOf(left, due))
 		}
 	}
-	isKnown := slices.ContainsFunc(runs, func(run journal.Run) bool { return run.ID == options.Run }) || slices.ContainsFunc(listed, func(left Leftover) bool { return left.Run == options.Run })
+	isKnown := slices.ContainsFunc(runs, func(run journal.Run) bool { return IsPartOf(run.ID, options.Run) }) || slices.ContainsFunc(listed, func(left Leftover) bool { return IsPartOf(left.Run, options.Run) })
 	if options.Run != "" && !isKnown && !Submits(conn) {
 		return nil, &sqlgen.InputError{Cause: fmt.Sprintf("nothing of a run %q is on the connection %s", options.Run, conn.Name()), Remedy: "List the runs with lakefill status, or pass the --state, --connection or --table that the run had."}
 	}

@@ -60,7 +60,7 @@ func (b *Backfill) emitEmpty(outcomes []engine.Outcome) {
 }
 
 func (b *Backfill) emitEnd(run Run, err error) {
-	settled := slices.DeleteFunc(slices.Clone(run.Slices), func(s SliceState) bool { return s.Status != Done && s.Status != Skipped })
+	settled := slices.DeleteFunc(slices.Clone(run.Slices), isUnfinished)
 	progress := fmt.Sprintf("%d of %d slices are done, after %s.", len(settled), len(run.Slices), time.Since(run.Started).Round(time.Second))
 	switch bad := slices.IndexFunc(run.Slices, func(s SliceState) bool { return s.Message != "" }); {
 	case run.Status == RunRunning && err == nil:

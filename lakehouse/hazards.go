@@ -9,6 +9,7 @@ import (
 	"github.com/dustin/go-humanize/english"
 
 	"github.com/lakefill/lakefill/lakehouse/internal/engine"
+	"github.com/lakefill/lakefill/lakehouse/internal/graph"
 	"github.com/lakefill/lakefill/lint"
 	"github.com/lakefill/lakefill/sqlgen"
 	"github.com/lakefill/lakefill/sqlgen/token"
@@ -48,6 +49,12 @@ func refusalsOf(hazards []Hazard) []string {
 	return reasons
 }
 
+// jobHazards finds what needs no look at the table.
+func jobHazards(job *sqlgen.Job, dialect token.Dialect, pending []sqlgen.Slice) ([]engine.Hazard, []lint.Finding) {
+	hazards, warnings := lintJob(job, dialect)
+	return append(hazards, timeHazards(job, pending, time.Now())...), append(warnings, graph.CheckLookback(job, dialect)...)
+}
+
 // lintJob makes a hazard of each lint error, and returns the warnings as they are.
 func lintJob(job *sqlgen.Job, dialect token.Dialect) (hazards []engine.Hazard, warnings []lint.Finding) {
 	warnings = []lint.Finding{}
@@ -71,7 +78,9 @@ func timeHazards(job *sqlgen.Job, all []sqlgen.Slice, now time.Time) []engine.Ha
 		}
 	}
 	add("retention", "the source no longer keeps all rows this old, so good rows would be replaced by too few.",
-		func(s sqlgen.Slice) bool { return job.Retention > 0 && s.Start.Before(now.Add(-job.Retention)) })
+		func(s sqlgen.Slice) bool {
+			return job.Retention > 0 && s.Start.Add(-job.Lookback).Before(now.Add(-job.Retention))
+		})
 	add("open-slice", "rows are still due, so the result would be incomplete and may race the scheduled pipeline.",
 		func(s sqlgen.Slice) bool { return s.End.Add(job.Late).After(now) })
 	return hazards

@@ -63,6 +63,9 @@ type Options struct {
 	Timeout    time.Duration // for computing and checking a slice; 0 for none
 	LeaseTTL   time.Duration // how long the lease outlasts a silent holder; default DefaultLeaseTTL
 
+	// Folder holds the jobs beside this one. The plan lists those of their tables that go stale.
+	Folder []*sqlgen.Job
+
 	Command string      // the shell line that resumes or repeats the run; it is stored
 	OnEvent func(Event) // may be called concurrently, and must not block
 }

@@ -23,7 +23,13 @@ type past struct {
 	written map[string]pastSlice // by their start
 	partial bool                 // the table's record of some of its commits is gone
 	live    bool
+	steps   int // of its pipeline run
 }
+
+// nothingWritten is the error for a run that is not known to have published a slice.
+type nothingWritten struct{ *sqlgen.InputError }
+
+func (n nothingWritten) Unwrap() error { return n.InputError }
 
 type pastSlice struct {
 	engine.StampedSlice
@@ -46,13 +52,13 @@ func findPast(ctx context.Context, conn *Connection, store state.Store, id, tabl
 	if err != nil {
 		return nil, err
 	} else if record.ID == "" && len(stamps) == 0 {
-		return nil, &sqlgen.InputError{
+		return nil, nothingWritten{&sqlgen.InputError{
 			Cause:  fmt.Sprintf("no run %q on the connection %s", id, conn.Name()),
 			Remedy: "List the runs with lakefill status, or pass the --state, --connection or --table that the run had.",
-		}
+		}}
 	}
 
-	p, slicing := &past{id: id, written: map[string]pastSlice{}, live: record.Live}, record.Slicing
+	p, slicing := &past{id: id, written: map[string]pastSlice{}, live: record.Live, steps: record.Steps}, record.Slicing
 	for _, s := range record.Slices {
 		if !s.WrittenAt.IsZero() && (s.Status == Done || s.Status == Skipped) {
 			p.written[s.Start] = pastSlice{StampedSlice: engine.StampedSlice{Start: s.Start, RowsBefore: s.RowsBefore, RowsAfter: *cmp.Or(s.RowsAfter, new(int64))}}
@@ -60,13 +66,14 @@ func findPast(ctx context.Context, conn *Connection, store state.Store, id, tabl
 	}
 	for i, stamp := range stamps {
 		table, slicing, p.partial = found, cmp.Or(stamp.Slicing, slicing), p.partial || stamp.Earlier > i
+		p.steps = max(p.steps, stamp.Steps)
 		for _, s := range stamp.Slices {
 			p.written[s.Start] = pastSlice{s, stamp.Base, stamp.After}
 		}
 	}
 	switch {
 	case len(p.written) == 0 && !p.live:
-		return nil, &sqlgen.InputError{Cause: fmt.Sprintf("run %s published no slice", id), Remedy: "There is nothing to compare or to undo."}
+		return nil, publishedNothing(id)
 	case len(p.written) == 0:
 		return nil, &RefusalError{Reasons: []string{stillRunning(id)}}
 	case slicing == nil:
@@ -76,6 +83,10 @@ func findPast(ctx context.Context, conn *Connection, store state.Store, id, tabl
 		p.job.Path = record.Job // by which its connection is found again
 	}
 	return p, err
+}
+
+func publishedNothing(id string) error {
+	return nothingWritten{&sqlgen.InputError{Cause: fmt.Sprintf("run %s published no slice", id), Remedy: "There is nothing to compare or to undo."}}
 }
 
 // journalOf gives the zero Run if there is none.

@@ -33,6 +33,16 @@ type Plan struct {
 	Streaming    string    `json:"streaming,omitempty"`  // what it does to streaming readers, and what to do about it
 	Repeatable   string    `json:"repeatable,omitempty"` // the slice that gave the same rows twice
 	Estimate     *Estimate `json:"estimate,omitempty"`
+	InOrder      bool      `json:"in_order,omitempty"` // the query reads its own table, so each slice waits for the one before
+	Stale        []Stale   `json:"stale,omitempty"`
+}
+
+// Stale is a part of a table that a backfill makes out of date, and does not rebuild.
+type Stale struct {
+	Table string   `json:"table"`
+	Job   string   `json:"job"`
+	Range string   `json:"range,omitempty"` // "" unless the plan was measured, or it is the backfill's own table
+	Reads []string `json:"reads"`           // the tables by which the change reaches it
 }
 
 // SliceState is where one slice of a plan or run stands.

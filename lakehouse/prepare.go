@@ -3,12 +3,11 @@ package lakehouse
 import (
 	"cmp"
 	"context"
-	"errors"
 	"slices"
-	"time"
 
 	"github.com/lakefill/lakefill/lakehouse/internal/audit"
 	"github.com/lakefill/lakefill/lakehouse/internal/engine"
+	"github.com/lakefill/lakefill/lakehouse/internal/graph"
 	"github.com/lakefill/lakefill/lakehouse/internal/journal"
 	"github.com/lakefill/lakefill/lakehouse/internal/remote"
 	"github.com/lakefill/lakefill/lakehouse/internal/state"
@@ -27,13 +26,20 @@ type Backfill struct {
 	journals []journal.Run // of this table, oldest first
 	target   engine.Target
 	work     engine.Work
-	ran      bool
+	step     *step // nil outside a pipeline
+	// cannotResume means that what an earlier attempt wrote cannot be built on.
+	cannotResume bool
+	ran          bool
 }
 
 // Prepare lints the job, looks at its table and plans the backfill. It writes nothing to the table,
 // and stops whatever a killed run on it left going on a remote engine. Mistakes in the job or the options are a [*sqlgen.InputError].
-func Prepare(ctx context.Context, conn *Connection, job *sqlgen.Job, options Options) (_ *Backfill, err error) {
-	b, err := newBackfill(ctx, conn, options)
+func Prepare(ctx context.Context, conn *Connection, job *sqlgen.Job, options Options) (*Backfill, error) {
+	return prepare(ctx, conn, job, options, nil)
+}
+
+func prepare(ctx context.Context, conn *Connection, job *sqlgen.Job, options Options, step *step) (*Backfill, error) {
+	b, err := newBackfill(ctx, conn, options, step)
 	if err != nil {
 		return nil, err
 	}
@@ -76,11 +82,11 @@ func (b *Backfill) Plan() Plan {
 // Close releases the table and removes whatever was computed and not published.
 func (b *Backfill) Close() error { return b.target.Close() }
 
-func newBackfill(ctx context.Context, conn *Connection, options Options) (b *Backfill, err error) {
+func newBackfill(ctx context.Context, conn *Connection, options Options, step *step) (b *Backfill, err error) {
 	if err := options.check(conn); err != nil {
 		return nil, err
 	}
-	b = &Backfill{conn: conn, options: options}
+	b = &Backfill{conn: conn, options: options, step: step}
 	if b.work.Pace, err = options.pace(); err != nil {
 		return nil, err
 	}
@@ -112,19 +118,29 @@ func (b *Backfill) open(ctx context.Context, request engine.Request) (err error)
 	for _, column := range table.Adds {
 		b.plan.AddsColumns = append(b.plan.AddsColumns, column.Name+" "+column.Type)
 	}
-	for i, s := range table.Slices {
-		start, end := s.Bounds()
-		b.plan.Slices = append(b.plan.Slices, SliceState{Name: s.String(), Start: start, End: end, Status: Pending, RowsBefore: table.RowsBefore[i]})
+	b.plan.Slices, b.plan.InOrder = pendingStates(table.Slices), table.ReadsTarget
+	for i := range b.plan.Slices {
+		b.plan.Slices[i].RowsBefore = table.RowsBefore[i]
 	}
 	start, end := sqlgen.Step{Slices: table.Slices}.Bounds()
 	w, o := &b.work, b.options
 	w.Run, w.Origin = engine.RunRef{Fingerprint: request.Fingerprint, Start: start, End: end}, engine.Origin{By: whoAmI(), Slicing: engine.SlicingOf(b.job)}
-	w.Concurrency, w.KeepGoing, w.Serial, w.Atomic = cmp.Or(o.Concurrency, DefaultConcurrency), o.KeepGoing, table.ReadsTarget, o.Atomic
+	w.Concurrency, w.Serial, w.Atomic = cmp.Or(o.Concurrency, DefaultConcurrency), table.ReadsTarget, o.Atomic
+	w.KeepGoing = o.KeepGoing && !table.ReadsTarget // a later slice would be built on the one that failed
 	w.Old, w.Keep, w.Notice = table.Version, max(cmp.Or(o.Keep, DefaultKeep), 0), o.Notice
 	if table.Conflicts && o.Concurrency == 0 {
 		w.Concurrency = 1
 	}
 	return nil
+}
+
+func pendingStates(all []sqlgen.Slice) []SliceState {
+	states := make([]SliceState, len(all))
+	for i, s := range all {
+		start, end := s.Bounds()
+		states[i] = SliceState{Name: s.String(), Start: start, End: end, Status: Pending}
+	}
+	return states
 }
 
 func (b *Backfill) planBackfill(ctx context.Context, allowed allowances) error {
@@ -138,54 +154,44 @@ func (b *Backfill) planBackfill(ctx context.Context, allowed allowances) error {
 	var tasks []engine.Task
 	for i, s := range b.slices {
 		planned := &b.plan.Slices[i]
-		if planned.Status == Pending && b.options.OnlyMissing && planned.RowsBefore > 0 {
+		if planned.Status == Pending && !b.wants(i) {
 			planned.Status, planned.RowsAfter = Skipped, new(planned.RowsBefore)
 		}
-		if planned.Status == Pending {
+		if planned.Status == Pending && b.step != nil {
+			planned.Message = b.step.heldBack(s)
+		}
+		if planned.Message != "" {
+			b.work.Deferred++
+		} else if planned.Status == Pending {
 			tasks = append(tasks, engine.Task{
 				Slice: s, RowsBefore: planned.RowsBefore, Checks: b.job.Checks,
 				AllowEmpty: allowed.cover("empty-slice", s), AllowShrink: allowed.cover("shrink", s),
 			})
 		}
 	}
-	hazards, warnings := lintJob(b.job, engine.DriverOf(b.conn).Dialect())
+	if b.work.Atomic && b.work.Deferred > 0 {
+		tasks = nil
+	}
+	hazards, warnings := jobHazards(b.job, engine.DriverOf(b.conn).Dialect(), engine.SlicesOf(tasks))
 	b.plan.Warnings = warnings
-	if err := b.finishPlan(ctx, tasks, append(hazards, timeHazards(b.job, engine.SlicesOf(tasks), time.Now())...), allowed, blocked); err != nil {
+	if err := b.finishPlan(ctx, tasks, hazards, allowed, blocked); err != nil {
 		return err
+	}
+	if b.step == nil {
+		if err := b.findStale(ctx); err != nil {
+			return err
+		}
 	}
 	return b.assess(ctx, engine.SlicesOf(tasks))
 }
 
-// checkFit finds the options and checks that cannot work on this table.
-func (b *Backfill) checkFit(ctx context.Context) (err error) {
-	table, o := b.target.Describe(), b.options
-	switch {
-	case table.ReadsTarget && o.NewestFirst:
-		return &sqlgen.InputError{Path: b.job.Path, Cause: "the query reads its own table, so slices must go oldest first", Remedy: "Leave out --newest-first."}
-	case table.ReadsTarget && o.Atomic && len(b.slices) > 1:
-		return &sqlgen.InputError{Path: b.job.Path, Cause: "the query reads its own table, so each slice must be published before the next is computed", Remedy: "Leave out --atomic."}
-	case table.Unread && (o.OnlyMissing || o.Sample || o.Twice || o.MaxCost > 0 || o.Canary != nil):
-		return &sqlgen.InputError{Cause: "--only-missing, --sample, --twice, --max-cost and --canary read the table, and this connection cannot", Remedy: "Give it a warehouse_id."}
-	case table.Unread:
-		return nil
+// wants reports whether the slice at this position is to be rebuilt, unless that has been done.
+func (b *Backfill) wants(i int) bool {
+	asked := !b.options.OnlyMissing || b.plan.Slices[i].RowsBefore == 0
+	if b.step != nil && b.options.OnlyMissing {
+		return asked && graph.Holds(b.step.leg.Asked, b.slices[i]) || b.step.isReached(b.slices[i])
 	}
-	if b.work.Checks, err = b.work.Checks.Fit(b.job, table.Columns); err != nil || len(b.work.Checks.Written) == 0 {
-		return err
-	}
-	// A mistake in a check is found now, and not after the first slice has been paid for.
-	reader := b.target.Reader()
-	none, err := reader.Stored(ctx, engine.NoRows, b.slices[:1])
-	for i := 0; err == nil && i < len(b.work.Checks.Written); i++ {
-		check := b.work.Checks.Written[i]
-		if _, err = reader.Rows(ctx, audit.Subject{New: none, Old: none}.Around(check.Offenders.Bind(b.slices[0]))+" WHERE false"); err != nil && ctx.Err() == nil {
-			cause := err.Error()
-			if bad, ok := errors.AsType[*sqlgen.InputError](err); ok {
-				cause = bad.Cause
-			}
-			return &sqlgen.InputError{Path: b.job.Path, Line: check.Offenders.Line(), Cause: "this check cannot run: " + cause, Remedy: "Write a condition on a row, or a query for offending rows that reads new and old."}
-		}
-	}
-	return err
+	return asked
 }
 
 // finishPlan takes the pending slices, oldest first, and what else stands in their way.

@@ -22,20 +22,50 @@ func (b *Backfill) resume(ctx context.Context) (refusals []string, err error) {
 		return []string{stillRunning(runs[live].ID)}, nil
 	}
 	// A stalled process keeps its journal locked, so its range is redone as a new run.
-	if b.options.Restart || !b.plan.TableExists || len(runs) > 0 && (runs[len(runs)-1].Stalled || runs[len(runs)-1].Live) {
+	if b.cannotResume = len(runs) > 0 && (runs[len(runs)-1].Stalled || runs[len(runs)-1].Live); b.cannotResume || b.options.Restart || !b.plan.TableExists {
 		return nil, nil
 	}
 	history, err := engine.DriverOf(b.conn).History(ctx, b.job.Table)
 	if err != nil {
 		return nil, err
 	}
-	if b.plan.Resumes = b.target.Describe().Live; b.plan.Resumes != "" {
-		markWritten(b.plan.Slices, writtenBy(history, b.plan.Resumes), Skipped)
+	if live := b.target.Describe().Live; live != "" && b.step != nil && live != b.step.id {
+		return []string{stillRunning(live)}, nil
+	} else if live != "" {
+		b.plan.Resumes = live
+		markWritten(b.plan.Slices, writtenBy(history, live), Skipped)
 		return nil, nil
 	}
-	previous, written := unfinishedInJournals(runs)
-	if history.Kept {
+	previous, written := b.unfinished(runs, history)
+	if own := slices.DeleteFunc(history.Stamps, func(stamp engine.Stamp) bool { return stamp.ID != previous.ID }); len(own) > 0 {
+		// With its first commits forgotten it would redo slices of its own, and an undo would then put those back.
+		b.cannotResume, b.work.Origin.Earlier = own[0].Earlier > 0, own[len(own)-1].Earlier+1
+	}
+	resumes := len(written) > 0 && runIDShape.MatchString(previous.ID)
+	if resumes && previous.Fingerprint != b.plan.Fingerprint {
+		return []string{fmt.Sprintf(
+			"the job has changed since run %s built part of this range (fingerprint %s, now %s), and one range must not be built by two versions.\n  Pass --restart to redo the whole range with the present job.",
+			previous.ID, previous.Fingerprint, b.plan.Fingerprint)}, nil
+	}
+	if b.cannotResume = b.cannotResume || b.plan.InOrder && b.hasHoleBefore(written); resumes && !b.cannotResume {
+		b.plan.Resumes = previous.ID
+		markWritten(b.plan.Slices, written, Skipped)
+	} else if b.step == nil { // a step keeps its id all the same
+		b.work.Origin.Earlier = 0
+	}
+	return nil, nil
+}
+
+// unfinished gives the run that this one would continue, and the slices that still hold what it wrote.
+// A pipeline's steps continue only themselves: any other run may have read its sources before they changed.
+func (b *Backfill) unfinished(runs []journal.Run, history engine.History) (previous engine.RunRef, written map[string]SliceState) {
+	switch {
+	case b.step != nil:
+		previous, written = b.step.soFar(b.journals, history)
+	case history.Kept:
 		previous, written = unfinishedInTable(history, b.work.Run)
+	default:
+		previous, written = unfinishedInJournals(runs)
 	}
 	if (!history.Kept || history.Apart) && !b.plan.Unread {
 		// A journal is all there is to go by, so it must at least agree with the table's counts.
@@ -45,23 +75,20 @@ func (b *Backfill) resume(ctx context.Context) (refusals []string, err error) {
 			}
 		}
 	}
-	if len(written) == 0 || !runIDShape.MatchString(previous.ID) {
-		return nil, nil
-	}
-	if previous.Fingerprint != b.plan.Fingerprint {
-		return []string{fmt.Sprintf(
-			"the job has changed since run %s built part of this range (fingerprint %s, now %s), and one range must not be built by two versions.\n  Pass --restart to redo the whole range with the present job.",
-			previous.ID, previous.Fingerprint, b.plan.Fingerprint)}, nil
-	}
-	if own := slices.DeleteFunc(history.Stamps, func(stamp engine.Stamp) bool { return stamp.ID != previous.ID }); len(own) > 0 {
-		if own[0].Earlier > 0 { // it would redo slices of its own, and an undo would then put those back
-			return nil, nil
+	return previous, written
+}
+
+// hasHoleBefore reports whether a slice is still to do before one that was written.
+func (b *Backfill) hasHoleBefore(written map[string]SliceState) bool {
+	hole := false
+	for i, s := range b.plan.Slices {
+		_, done := written[s.Start]
+		if done && hole {
+			return true
 		}
-		b.work.Origin.Earlier = own[len(own)-1].Earlier + 1
+		hole = hole || !done && b.wants(i)
 	}
-	b.plan.Resumes = previous.ID
-	markWritten(b.plan.Slices, written, Skipped)
-	return nil, nil
+	return false
 }
 
 func stillRunning(id string) string {
@@ -72,20 +99,24 @@ func sameRange(a, b engine.RunRef) bool { return a.Start == b.Start && a.End == 
 
 func unfinishedInJournals(runs []journal.Run) (engine.RunRef, map[string]SliceState) {
 	for _, run := range slices.Backward(runs) {
-		written := map[string]SliceState{}
-		for _, s := range run.Slices {
-			if (s.Status == Done || s.Status == Skipped) && !s.WrittenAt.IsZero() {
-				written[s.Start] = SliceState(s)
-			}
-		}
-		if replayed := runOf(run); replayed.isComplete() || run.Undoes != "" {
+		if replayed := runOf(run); replayed.isComplete() || run.Undoes != "" || run.Steps > 0 {
 			break
 		}
-		if len(written) > 0 {
+		if written := writtenIn(run); len(written) > 0 {
 			return run.RunRef, written
 		}
 	}
 	return engine.RunRef{}, nil
+}
+
+func writtenIn(run journal.Run) map[string]SliceState {
+	written := map[string]SliceState{}
+	for _, s := range run.Slices {
+		if (s.Status == Done || s.Status == Skipped) && !s.WrittenAt.IsZero() {
+			written[s.Start] = SliceState(s)
+		}
+	}
+	return written
 }
 
 // unfinishedInTable needs no journal. It holds after a crash between a commit and its journal line,
@@ -95,7 +126,7 @@ func unfinishedInTable(history engine.History, current engine.RunRef) (engine.Ru
 		if !sameRange(stamp.RunRef, current) {
 			continue
 		}
-		if stamp.Remaining > 0 && stamp.Undoes == "" {
+		if stamp.Remaining > 0 && stamp.Undoes == "" && stamp.Steps == 0 {
 			return stamp.RunRef, writtenBy(history, stamp.ID)
 		}
 		break

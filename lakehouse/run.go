@@ -42,7 +42,9 @@ func (b *Backfill) Run(ctx context.Context, onSlice func(SliceState)) (*Run, err
 		return nil, errors.New("this backfill has run: prepare it again")
 	}
 	started := time.Now().UTC()
-	b.work.Run.ID = cmp.Or(b.plan.Resumes, started.Format("20060102-150405-")+strings.ToLower(rand.Text()[:6]))
+	if b.work.Run.ID = cmp.Or(b.plan.Resumes, newRunID(started)); b.step != nil {
+		b.work.Run.ID, b.work.Origin.Steps = b.step.id, b.step.of
+	}
 	log, release, err := b.begin(ctx)
 	if err != nil {
 		b.work.Run.ID = b.plan.Resumes
@@ -73,6 +75,10 @@ func (b *Backfill) Run(ctx context.Context, onSlice func(SliceState)) (*Run, err
 	}
 	b.emitEnd(e.run, err)
 	return &e.run, err
+}
+
+func newRunID(started time.Time) string {
+	return started.Format("20060102-150405-") + strings.ToLower(rand.Text()[:6])
 }
 
 // begin takes the lease, and then opens the journal.
@@ -162,14 +168,11 @@ func (e *execution) report(outcomes []engine.Outcome) {
 // attempt opens with the slices that are done by now as skipped.
 func (b *Backfill) attempt(states []SliceState) journal.Attempt {
 	attempt := journal.Attempt{
-		RunRef: b.work.Run, Origin: b.work.Origin, Connection: b.plan.Connection, Location: b.plan.Location, Table: b.job.Table, Job: b.job.Path,
+		RunRef: b.work.Run, Origin: b.work.Origin, Connection: b.plan.Connection, Location: b.plan.Location, Table: b.job.Table, Job: absolutePath(b.job.Path),
 		Handle: b.target.Describe().Handle, Unread: b.plan.Unread, Command: b.options.Command,
 	}
 	if _, ownLeases := engine.DriverOf(b.conn).(engine.LeaseReader); !ownLeases {
 		attempt.Leased = true
-	}
-	if absolute, err := filepath.Abs(b.job.Path); err == nil && b.job.Path != "" {
-		attempt.Job = absolute
 	}
 	for _, s := range states {
 		if s.Status == Done {
@@ -178,6 +181,13 @@ func (b *Backfill) attempt(states []SliceState) journal.Attempt {
 		attempt.Slices = append(attempt.Slices, journal.Slice(s))
 	}
 	return attempt
+}
+
+func absolutePath(path string) string {
+	if absolute, err := filepath.Abs(path); err == nil && path != "" {
+		return absolute
+	}
+	return path
 }
 
 func (s SliceState) after(outcome engine.Outcome) SliceState {

@@ -20,7 +20,8 @@ const (
 	RunDone        RunStatus = "done"
 	RunFailed      RunStatus = "failed" // a slice failed or was refused
 	RunInterrupted RunStatus = "interrupted"
-	RunPaused      RunStatus = "paused" // after its canary
+	RunPaused      RunStatus = "paused"  // after its canary
+	RunPending     RunStatus = "pending" // a step of a pipeline that has not started
 )
 
 // Run is what a backfill did.
@@ -101,7 +102,7 @@ func (r *Run) Confirm(ctx context.Context, conn *Connection) error {
 }
 
 func (r *Run) isComplete() bool {
-	return !slices.ContainsFunc(r.Slices, func(s SliceState) bool { return s.Status != Done && s.Status != Skipped })
+	return !slices.ContainsFunc(r.Slices, isUnfinished)
 }
 
 func runOf(j journal.Run) Run {

@@ -19,7 +19,11 @@ const slicesPerRestore = 32
 // as in [DiffOptions]. Options.From and To, if set, narrow it; those that concern a query have no effect.
 // It reads the old rows first, so a run whose old data is gone is refused before anything is written.
 func PrepareUndo(ctx context.Context, conn *Connection, id, table string, options Options) (*Backfill, error) {
-	b, err := newBackfill(ctx, conn, options)
+	return prepareUndo(ctx, conn, id, table, options, nil)
+}
+
+func prepareUndo(ctx context.Context, conn *Connection, id, table string, options Options, step *step) (*Backfill, error) {
+	b, err := newBackfill(ctx, conn, options, step)
 	if err != nil {
 		return nil, err
 	}

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"io"
 	"maps"
 	"path/filepath"
 	"slices"
@@ -27,8 +28,8 @@ type writeFlags struct {
 	yes, quiet bool
 }
 
-func (f *writeFlags) addTo(command *cobra.Command) {
-	f.format = frame.Choice(command, "format", "text", "output", reportFormats...)
+func (f *writeFlags) addTo(command *cobra.Command, moreFormats ...string) {
+	f.format = frame.Choice(command, "format", "text", "output", slices.Concat(reportFormats, moreFormats)...)
 	flags, o := command.Flags(), &f.options
 	flags.BoolVar(&o.Atomic, "atomic", false, "check the whole range first, then publish it in one commit")
 	flags.Var(&parsed[time.Duration]{kind: "duration", into: &o.Keep, parse: parseKeep}, "keep", "how long to keep the old data for an undo (default 7d); if given, a table that cannot is refused")
@@ -69,17 +70,19 @@ func (f *writeFlags) announce(g *globals, dir string) (stop func(), err error) {
 type backfillFlags struct {
 	jobFlags
 	writeFlags
-	canary bool
+	canary, downstream bool
 	// A run of a saved plan is repeated by naming that plan, which implies some flags.
 	subject string
 	implied map[string][]string
 }
 
-func (f *backfillFlags) addTo(command *cobra.Command) {
+func (f *backfillFlags) addTo(command *cobra.Command, moreFormats ...string) {
 	f.jobFlags.addTo(command)
-	f.writeFlags.addTo(command)
+	f.writeFlags.addTo(command, moreFormats...)
 	addOrderFlags(command, &f.options)
 	flags, o := command.Flags(), &f.options
+	flags.BoolVar(&f.downstream, "downstream", false, "also rebuild every job in the folder that the change reaches")
+	frame.NotFromEnvironment(command, "downstream")
 	flags.BoolVar(&o.Restart, "restart", false, "redo the whole range instead of resuming an unfinished run")
 	flags.BoolVar(&o.Create, "create", false, "create the table if it is missing (the embedded lake always does)")
 	flags.BoolVar(&o.AddColumns, "add-columns", false, "add to the table the columns that only the query has")
@@ -118,7 +121,7 @@ func (f *backfillFlags) withBackfill(command *cobra.Command, g *globals, job *sq
 		return err
 	}
 	defer func() { err = errors.Join(err, conn.Close()) }()
-	f.options.From, f.options.To, f.options.Allow = f.from, f.to, f.allow
+	f.options.From, f.options.To, f.options.Allow, f.options.Folder = f.from, f.to, f.allow, f.jobsBeside(job)
 	f.options.Command = g.commandLine(command, conn, cmp.Or(f.subject, absolute(job.Path)), f.implied)
 	backfill, err := lakehouse.Prepare(command.Context(), conn, job, f.options)
 	if err != nil {
@@ -129,7 +132,7 @@ func (f *backfillFlags) withBackfill(command *cobra.Command, g *globals, job *sq
 }
 
 // closeBackfill only warns: what is left over is litter, and must not turn a finished run into a failure.
-func closeBackfill(command *cobra.Command, backfill *lakehouse.Backfill) {
+func closeBackfill(command *cobra.Command, backfill io.Closer) {
 	if err := backfill.Close(); err != nil {
 		command.PrintErrln("warning: cleaning up:", err)
 	}
@@ -167,9 +170,11 @@ func (g *globals) commandLine(command *cobra.Command, conn *lakehouse.Connection
 			}
 		}
 	}
-	if conn.Name() == iceberg.EmbeddedName {
+	switch {
+	case conn == nil: // each job has its own
+	case conn.Name() == iceberg.EmbeddedName:
 		words = append(words, "--lake", frame.ShellWord(conn.Location()))
-	} else {
+	default:
 		words = append(words, "--connection", frame.ShellWord(conn.Name()))
 	}
 	if g.config != "" {

@@ -119,7 +119,7 @@ func (g *globals) connectionOf(id string) (conn *lakehouse.Connection, dir strin
 	if err != nil {
 		return nil, "", err
 	}
-	if i := slices.IndexFunc(runs, func(run lakehouse.Run) bool { return run.ID == id }); i >= 0 {
+	if i := slices.IndexFunc(runs, func(run lakehouse.Run) bool { return lakehouse.IsPartOf(run.ID, id) }); i >= 0 {
 		conn, err = g.reconnect(runs[i])
 		return conn, settingsDir(runs[i]), err
 	}

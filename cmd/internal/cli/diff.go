@@ -21,6 +21,13 @@ checksum, nulls and totals. It reads the table as it was before and after the ru
 	table := addRunArgument(command, g)
 	format := frame.Choice(command, "format", "text", "output", append(slices.Clone(reportFormats), "html")...)
 	command.RunE = func(command *cobra.Command, args []string) error {
+		conns := connections{globals: g}
+		defer conns.close()
+		if pipeline, err := conns.findPipeline(command.Context(), args[0], *table); err != nil {
+			return err
+		} else if pipeline != nil {
+			return diffPipeline(command, &conns, pipeline, *format)
+		}
 		conn, _, err := g.connectionOf(args[0])
 		if err != nil {
 			return err

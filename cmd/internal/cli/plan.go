@@ -13,48 +13,65 @@ import (
 
 func planCommand(g *globals) *cobra.Command {
 	command := &cobra.Command{
-		Use:   "plan JOB --from DATE --to DATE",
+		Use:   "plan {JOB | FOLDER} --from DATE --to DATE",
 		Short: "Show what a run would replace, its cost and its hazards",
 		Long: `Show what a run would replace, its cost and its hazards. Nothing is written to the table.
 
 It takes the same flags as run, and exits with 1 if run would refuse to start.`,
 		Example: `  lakefill plan orders.sql --from 2025-03-01 --to 2025-03-31
   lakefill plan orders.sql --from 2025-03-01 --to 2025-03-31 --sample --twice
+  lakefill plan jobs/orders.sql --from 2025-03-01 --to 2025-03-31 --downstream --format mermaid
   lakefill plan orders.sql --from 2025-03-01 --to 2025-03-31 --out march.plan`,
 	}
 	var flags backfillFlags
-	flags.addTo(command)
+	flags.addTo(command, "mermaid")
 	out := command.Flags().String("out", "", "save the plan in this `file`, for run --plan")
 	frame.NotFromEnvironment(command, "out")
 	command.RunE = func(command *cobra.Command, args []string) error {
-		job, err := flags.load(args[0])
+		subject, err := flags.loadSubject(command, args[0])
 		if err = cmp.Or(flags.complete(command, g), err); err != nil {
 			return err
 		}
 		if flags.options.Measure = true; flags.canary {
 			flags.options.Canary = func(lakehouse.Diff) bool { return false }
 		}
-		return flags.withBackfill(command, g, job, func(backfill *lakehouse.Backfill) error {
-			plan := backfill.Plan()
-			if err := showPlan(command, *flags.format, plan); err != nil || *out == "" {
-				return err
-			}
-			if err := savePlan(*out, command, job, plan); err != nil {
-				return err
-			}
-			command.PrintErrln("Saved. Run it with: lakefill run --plan", frame.Printable(frame.ShellWord(*out)))
-			return nil
-		})
+		var saved savedPlan
+		if subject.isPipeline() {
+			err = flags.withPipeline(command, g, subject, func(pipeline *lakehouse.Pipeline) error {
+				saved = savedPipeline(*out, subject, pipeline.Plan())
+				return showPipelinePlan(command, *flags.format, pipeline.Plan())
+			})
+		} else {
+			err = flags.withBackfill(command, g, subject.named, func(backfill *lakehouse.Backfill) error {
+				saved = savedBackfill(*out, subject.named, backfill.Plan())
+				return showPlan(command, *flags.format, backfill.Plan())
+			})
+		}
+		if err != nil || *out == "" {
+			return err
+		} else if err := saved.save(*out, command); err != nil {
+			return err
+		}
+		command.PrintErrln("Saved. Run it with: lakefill run --plan", frame.Printable(frame.ShellWord(*out)))
+		return nil
 	}
 	return command
 }
 
 // showPlan fails if the plan has refusals.
 func showPlan(command *cobra.Command, format string, plan lakehouse.Plan) error {
-	if err := show(command, format, plan, render.Plan(plan, true), render.PlanMarkdown(plan)); err != nil || len(plan.Refusals) == 0 {
-		return err
+	text := render.Plan(plan, true)
+	if format == "mermaid" {
+		text = render.PlanMermaid(plan)
 	}
-	return &lakehouse.RefusalError{Reasons: plan.Refusals}
+	return cmp.Or(show(command, format, plan, text, render.PlanMarkdown(plan)), refusalOf(plan.Refusals))
+}
+
+func refusalOf(reasons []string) error {
+	if len(reasons) == 0 {
+		return nil
+	}
+	return &lakehouse.RefusalError{Reasons: reasons}
 }
 
 var reportFormats = []string{"text", "json", "markdown"}

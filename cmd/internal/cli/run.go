@@ -4,7 +4,6 @@ import (
 	"bufio"
 	"cmp"
 	"errors"
-	"path/filepath"
 	"strings"
 	"time"
 
@@ -18,15 +17,18 @@ import (
 
 func runCommand(g *globals) *cobra.Command {
 	command := &cobra.Command{
-		Use:   "run {JOB --from DATE --to DATE | --plan FILE}",
+		Use:   "run {{JOB | FOLDER} --from DATE --to DATE | --plan FILE}",
 		Short: "Backfill a range of a table",
 		Long: `Backfill a range of a table. On a terminal it asks first; elsewhere it needs --yes.
+
+A folder of jobs is a pipeline. Name it to run them all, or name one job with --downstream.
 
 After a failure, Ctrl-C or a crash, the same command resumes where it stopped.`,
 		Example: `  lakefill run orders.sql --from 2025-03-01 --to 2025-03-31 --canary
   lakefill run orders.sql --from 2025-03-01 --to 2025-03-31 --atomic --yes --format json
   lakefill run orders.sql --from 2025-03-01 --to 2025-03-31 --connection prod --yes --no-wait
   lakefill run orders.sql --from 2025-03-01 --to 2025-03-31 --allow empty-slice=2025-03-09
+  lakefill run jobs/orders.sql --from 2025-03-01 --to 2025-03-31 --downstream
   lakefill run --plan march.plan --only-during "Mon-Fri 22:00-06:00 Europe/Berlin" --retries 3`,
 	}
 	var flags backfillFlags
@@ -46,22 +48,22 @@ After a failure, Ctrl-C or a crash, the same command resumes where it stopped.`,
 		return saved.apply(command, g)
 	}
 	command.RunE = func(command *cobra.Command, args []string) (err error) {
-		var job *sqlgen.Job
+		var named subject
 		if saved == nil {
-			job, err = flags.load(args[0])
-		} else if err = saved.checkJob(); err == nil {
-			job, err = flags.parse(saved.jobPath(), []byte(saved.Source))
+			named, err = flags.loadSubject(command, args[0])
+		} else {
+			named, err = saved.subject(&flags)
 		}
 		if err = cmp.Or(flags.complete(command, g), err); err != nil {
 			return err
 		}
-		return runJob(command, g, &flags, job, saved)
+		return runSubject(command, g, &flags, named, saved)
 	}
 	return command
 }
 
-func runJob(command *cobra.Command, g *globals, flags *backfillFlags, job *sqlgen.Job, saved *savedPlan) error {
-	stop, err := flags.announce(g, filepath.Dir(job.Path))
+func runSubject(command *cobra.Command, g *globals, flags *backfillFlags, named subject, saved *savedPlan) error {
+	stop, err := flags.announce(g, named.dir)
 	if err != nil {
 		return err
 	}
@@ -70,12 +72,19 @@ func runJob(command *cobra.Command, g *globals, flags *backfillFlags, job *sqlge
 	if flags.canary {
 		flags.options.Canary = r.judgeCanary
 	}
-	if saved == nil {
-		return flags.withBackfill(command, g, job, r.run)
+	if saved != nil {
+		flags.subject, flags.implied = "--plan="+absolute(saved.path), saved.Flags
 	}
-	flags.subject, flags.implied = "--plan="+absolute(saved.path), saved.Flags
-	return saved.explain(flags.withBackfill(command, g, job, func(backfill *lakehouse.Backfill) error {
-		if err := saved.checkTable(backfill.Plan()); err != nil {
+	if named.isPipeline() {
+		return saved.explain(flags.withPipeline(command, g, named, func(pipeline *lakehouse.Pipeline) error {
+			if err := saved.checkPipeline(pipeline.Plan()); err != nil {
+				return err
+			}
+			return r.runPipeline(pipeline)
+		}))
+	}
+	return saved.explain(flags.withBackfill(command, g, named.named, func(backfill *lakehouse.Backfill) error {
+		if err := saved.checkBackfill(backfill.Plan()); err != nil {
 			return err
 		}
 		return r.run(backfill)
@@ -85,9 +94,10 @@ func runJob(command *cobra.Command, g *globals, flags *backfillFlags, job *sqlge
 // runner takes a backfill or an undo from its plan to its summary.
 type runner struct {
 	*writeFlags
-	command  *cobra.Command
-	progress *render.Progress
-	canary   *lakehouse.Diff
+	command    *cobra.Command
+	progress   *render.Progress
+	canary     *lakehouse.Diff
+	jobsFollow bool // in a pipeline, after the canary's
 }
 
 func (r *runner) run(backfill *lakehouse.Backfill) error {
@@ -111,24 +121,35 @@ func (r *runner) run(backfill *lakehouse.Backfill) error {
 	if result == nil {
 		return err
 	}
-	summary := render.Summary(*result, time.Since(started))
-	if *r.format != "text" {
-		command.PrintErr(frame.Printable(summary))
-	}
 	document := struct {
 		*lakehouse.Run
 		Canary *lakehouse.Diff `json:"canary,omitempty"`
 	}{result, r.canary}
-	err = cmp.Or(err, show(command, *r.format, document, summary, render.RunMarkdown(*result)))
-	if err == nil && hasFailed(*result) {
+	return r.conclude(result.Status, err, document, render.Summary(*result, time.Since(started)), render.RunMarkdown(*result))
+}
+
+// conclude prints a run's result, and fails if the run did.
+func (r *runner) conclude(status lakehouse.RunStatus, err error, document any, summary, markdown string) error {
+	if *r.format != "text" {
+		r.command.PrintErr(frame.Printable(summary))
+	}
+	if err = cmp.Or(err, show(r.command, *r.format, document, summary, markdown)); err == nil && hasFailed(status) {
 		return frame.ErrReported
 	}
 	return err
 }
 
-func hasFailed(run lakehouse.Run) bool {
-	return run.Status == lakehouse.RunFailed || run.Status == lakehouse.RunInterrupted
+func hasFailed(status lakehouse.RunStatus) bool {
+	return status == lakehouse.RunFailed || status == lakehouse.RunInterrupted
 }
+
+// unstartedRun stands before the plan in the JSON of a run that refuses to start.
+type unstartedRun struct {
+	Run    *string `json:"run"`
+	Status string  `json:"status"`
+}
+
+var refusedRun = unstartedRun{Status: "refused"}
 
 func (r *runner) refuse(backfill *lakehouse.Backfill) error {
 	plan := backfill.Plan()
@@ -136,10 +157,9 @@ func (r *runner) refuse(backfill *lakehouse.Backfill) error {
 		_, _ = backfill.Run(r.command.Context(), nil) // which only announces the refusal
 	}
 	unstarted := struct {
-		Run    *string `json:"run"`
-		Status string  `json:"status"`
+		unstartedRun
 		lakehouse.Plan
-	}{Status: "refused", Plan: plan}
+	}{refusedRun, plan}
 	return errors.Join(show(r.command, *r.format, unstarted, "", render.PlanMarkdown(plan)), &lakehouse.RefusalError{Reasons: plan.Refusals})
 }
 
@@ -147,7 +167,7 @@ func (r *runner) judgeCanary(diff lakehouse.Diff) bool {
 	r.canary = &diff
 	r.progress.Clear()
 	r.command.PrintErr("\nThe canary is published.\n", frame.Printable(render.Diff(diff)), "\n")
-	return !r.yes && r.progress.Remaining() > 0 && ask(r.command, "Go on with the rest?")
+	return !r.yes && (r.progress.Remaining() > 0 || r.jobsFollow) && ask(r.command, "Go on with the rest?")
 }
 
 func confirm(command *cobra.Command) error {

@@ -5,11 +5,9 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io/fs"
 	"maps"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -23,43 +21,87 @@ import (
 )
 
 const (
-	savedPlanVersion  = 1
+	// A plan for one job keeps version 1, which every release can run.
+	backfillPlanVersion, pipelinePlanVersion = 1, 2
+
 	maxSavedPlanBytes = 8 * sqlgen.MaxJobBytes
 )
 
-// savedPlan freezes a backfill: its code, its flags, and the table that it was checked against.
+// savedPlan freezes a backfill: its code, its flags, and the tables that it was checked against.
 type savedPlan struct {
-	Version     int                 `json:"version"`
-	Job         string              `json:"job"` // relative to the plan's folder, so that the two can be moved together
-	Source      string              `json:"source"`
-	Flags       map[string][]string `json:"flags"`
-	Connection  string              `json:"connection"`
-	Location    string              `json:"location"`
-	Table       string              `json:"table"`
-	TableExists bool                `json:"table_exists"`
-	Fingerprint string              `json:"fingerprint"`
-	Columns     []string            `json:"columns"`
+	Version int `json:"version"`
+	savedJob
+	Flags map[string][]string `json:"flags"`
+	savedTable
+
+	// For a pipeline, Job is its folder or the job that was named, and Source is empty.
+	Jobs  []savedJob   `json:"jobs,omitempty"`
+	Steps []savedTable `json:"steps,omitempty"`
 
 	path string
 }
 
-// frozenFlags decide which rows are written, so run --plan takes them from the plan alone.
-var frozenFlags = []string{"from", "to", "table", "partition", "var", "only-missing"}
+type savedJob struct {
+	Job    string `json:"job"` // relative to the plan's folder, so that the two can be moved together
+	Source string `json:"source,omitempty"`
+}
 
-func savePlan(path string, command *cobra.Command, job *sqlgen.Job, plan lakehouse.Plan) error {
+type savedTable struct {
+	Connection  string   `json:"connection,omitempty"`
+	Location    string   `json:"location,omitempty"`
+	Table       string   `json:"table,omitempty"`
+	TableExists bool     `json:"table_exists"`
+	Fingerprint string   `json:"fingerprint"`
+	Columns     []string `json:"columns"`
+	Range       string   `json:"range,omitempty"` // of a step
+}
+
+// frozenFlags decide which rows are written, so run --plan takes them from the plan alone.
+var frozenFlags = []string{"from", "to", "table", "partition", "var", "only-missing", "downstream"}
+
+func relativeTo(planPath, path string) string {
+	relative, err := filepath.Rel(filepath.Dir(absolute(planPath)), absolute(path))
+	if err != nil {
+		relative = absolute(path)
+	}
+	return filepath.ToSlash(relative)
+}
+
+func savedTableOf(plan lakehouse.Plan) savedTable {
+	return savedTable{Connection: plan.Connection, Location: plan.Location, Table: plan.Table, TableExists: plan.TableExists, Fingerprint: plan.Fingerprint, Columns: plan.Columns}
+}
+
+func savedBackfill(path string, job *sqlgen.Job, plan lakehouse.Plan) savedPlan {
+	return savedPlan{Version: backfillPlanVersion, savedJob: savedJob{relativeTo(path, job.Path), job.Source()}, savedTable: savedTableOf(plan)}
+}
+
+func savedPipeline(path string, named subject, plan lakehouse.PipelinePlan) savedPlan {
+	saved := savedPlan{Version: pipelinePlanVersion, savedJob: savedJob{Job: relativeTo(path, named.path())}, savedTable: savedTable{Fingerprint: plan.Fingerprint, Columns: []string{}}}
+	for _, job := range named.jobs {
+		saved.Jobs = append(saved.Jobs, savedJob{relativeTo(path, job.Path), job.Source()})
+	}
+	for _, job := range plan.Jobs {
+		step := savedTableOf(job.Plan)
+		step.Range = job.Range
+		saved.Steps = append(saved.Steps, step)
+	}
+	if first := saved.Steps[0]; !slices.ContainsFunc(saved.Steps, func(step savedTable) bool { return step.Connection != first.Connection }) {
+		saved.Connection, saved.Location = first.Connection, first.Location
+	}
+	return saved
+}
+
+func (p *savedPlan) save(path string, command *cobra.Command) error {
 	if existing, err := os.ReadFile(path); err == nil && len(existing) > 0 && !strings.Contains(token.Decode(existing), `"fingerprint"`) {
 		return &sqlgen.InputError{Path: path, Cause: "this file exists and is not a saved plan, so it was left as it is", Remedy: "Pass --out with another name."}
 	}
-	jobPath, err := filepath.Rel(filepath.Dir(absolute(path)), absolute(job.Path))
-	if err != nil {
-		jobPath = absolute(job.Path)
-	}
+	p.Flags = repeatedFlags(command)
 	var document bytes.Buffer
-	err = frame.WriteJSON(&document, savedPlan{
-		Version: savedPlanVersion, Job: filepath.ToSlash(jobPath), Source: job.Source(), Flags: repeatedFlags(command),
-		Connection: plan.Connection, Location: plan.Location, Table: plan.Table, TableExists: plan.TableExists, Fingerprint: plan.Fingerprint, Columns: plan.Columns,
-	})
-	if err = errors.Join(err, os.WriteFile(path, document.Bytes(), 0o644)); err != nil {
+	if err := frame.WriteJSON(&document, p); err != nil {
+		return err
+	} else if document.Len() > maxSavedPlanBytes {
+		return &sqlgen.InputError{Path: path, Cause: "the plan would be over the limit of 32 MiB", Remedy: "Move data out of the jobs, into files or tables that they read."}
+	} else if err := os.WriteFile(path, document.Bytes(), 0o644); err != nil {
 		return frame.FileError(path, err)
 	}
 	return nil
@@ -77,11 +119,11 @@ func loadPlan(path string) (*savedPlan, error) {
 		bad.Line, _ = token.Position(text, min(int(syntax.Offset), len(text)))
 	}
 	switch {
-	case p.Version > savedPlanVersion:
+	case p.Version > pipelinePlanVersion:
 		bad.Cause, bad.Remedy = fmt.Sprintf("this plan has version %d, from a newer lakefill", p.Version), "Upgrade, or write it again with this one."
 	case err != nil:
 		bad.Cause = "this is not a saved plan: " + err.Error()
-	case p.Version < 1 || p.Job == "" || p.Source == "" || p.Fingerprint == "" || p.Flags["from"] == nil || p.Flags["to"] == nil:
+	case p.Version < 1 || p.Job == "" || p.Source == "" && (len(p.Jobs) == 0 || len(p.Steps) == 0) || p.Fingerprint == "" || p.Flags["from"] == nil || p.Flags["to"] == nil:
 		bad.Cause = "this is not a saved plan, or a part of it is missing"
 	default:
 		return p, nil
@@ -116,52 +158,4 @@ func (p *savedPlan) apply(command *cobra.Command, g *globals) error {
 		g.connection = p.Connection
 	}
 	return nil
-}
-
-func (p *savedPlan) jobPath() string {
-	if filepath.IsAbs(p.Job) {
-		return p.Job
-	}
-	return filepath.Join(filepath.Dir(p.path), filepath.FromSlash(p.Job))
-}
-
-var lineEnds = regexp.MustCompile(`[ \t]*\n\s*`)
-
-// checkJob lets the job's file be absent, since the plan holds its text.
-func (p *savedPlan) checkJob() error {
-	if _, err := os.Stat(p.jobPath()); errors.Is(err, fs.ErrNotExist) {
-		return nil
-	}
-	data, err := frame.ReadFile(p.jobPath(), sqlgen.MaxJobBytes)
-	plain := func(text string) string { return lineEnds.ReplaceAllString(strings.TrimSpace(text), "\n") }
-	if err == nil && plain(token.Decode(data)) != plain(p.Source) {
-		return p.stale("the job " + p.jobPath() + " has changed")
-	}
-	return err
-}
-
-func (p *savedPlan) checkTable(now lakehouse.Plan) error {
-	switch {
-	case now.Location != p.Location || now.Table != p.Table:
-		return p.stale(fmt.Sprintf("the target was %s at %s, and is now %s at %s: it has changed", p.Table, p.Location, now.Table, now.Location))
-	case p.TableExists && !now.TableExists:
-		return p.stale("the table has been dropped")
-	case now.Fingerprint != p.Fingerprint:
-		return p.stale("the plan's own copy of the job or of its variables has changed")
-	case !slices.Equal(now.Columns, p.Columns):
-		return p.stale(fmt.Sprintf("the table's schema was (%s), and is now (%s): it has changed", strings.Join(p.Columns, ", "), strings.Join(now.Columns, ", ")))
-	}
-	return nil
-}
-
-func (p *savedPlan) stale(what string) error {
-	return &lakehouse.RefusalError{Reasons: []string{fmt.Sprintf("%s since %s was saved.\n  Plan again, and review the new plan.", what, p.path)}}
-}
-
-// explain tells why a query that fitted its table when it was planned no longer does.
-func (p *savedPlan) explain(err error) error {
-	if bad, ok := errors.AsType[*sqlgen.InputError](err); ok && bad.Path == p.jobPath() {
-		return p.stale(bad.Cause + ": the schema of the table or of a source has changed")
-	}
-	return err
 }

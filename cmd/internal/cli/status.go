@@ -64,6 +64,11 @@ A run on Databricks is found from any machine, and if it has failed or was cance
 			}
 			return show(command, *format, map[string]any{"runs": runs}, render.Runs(runs, g.state), render.RunsMarkdown(runs))
 		}
+		if pipeline, err := lakehouse.FindPipeline(command.Context(), g.state, args[0]); err != nil {
+			return err
+		} else if pipeline != nil {
+			return g.showPipelineRun(command, *format, pipeline)
+		}
 		local, conn, err := g.findRun(args[0])
 		if conn != nil {
 			defer conn.Close()
@@ -92,7 +97,7 @@ func showSubmitted(command *cobra.Command, format string, run *lakehouse.Run, er
 	if err != nil {
 		return err
 	}
-	if err := show(command, format, run, render.Run(*run), render.RunMarkdown(*run)); err != nil || !hasFailed(*run) {
+	if err := show(command, format, run, render.Run(*run), render.RunMarkdown(*run)); err != nil || !hasFailed(run.Status) {
 		return err
 	}
 	return frame.ErrReported

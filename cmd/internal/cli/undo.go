@@ -16,7 +16,7 @@ func undoCommand(g *globals) *cobra.Command {
 		Long: `Put back the slices that a run replaced, and nothing else. Later writes to other slices stay.
 
 It refuses if one of the run's slices has been written since, or if the old data is gone.
-An undo is a run too, so it can be undone.`,
+The id of a pipeline's run takes back all of its jobs. An undo is a run too, so it can be undone.`,
 		Example: `  lakefill undo 20250401-091500-k3tq7a
   lakefill undo 20250401-091500-k3tq7a --dry-run
   lakefill undo 20250401-091500-k3tq7a --from 2025-03-10 --to 2025-03-12 --yes
@@ -37,6 +37,13 @@ An undo is a run too, so it can be undone.`,
 	command.RunE = func(command *cobra.Command, args []string) (err error) {
 		if err := f.complete(command, g); err != nil {
 			return err
+		}
+		conns := connections{globals: g}
+		defer func() { err = errors.Join(err, conns.close()) }()
+		if pipeline, err := conns.findPipeline(command.Context(), args[0], *table); err != nil {
+			return err
+		} else if pipeline != nil {
+			return f.undoPipeline(command, &conns, pipeline, *dryRun)
 		}
 		conn, dir, err := g.connectionOf(args[0])
 		if err != nil {

@@ -33,31 +33,35 @@ func markdownTable[T any](heading []string, items []T, cells func(T) []string) s
 	return strings.Join(slices.Insert(lines, 2, strings.Repeat("|---", len(heading))+"|"), "\n") + "\n"
 }
 
-// PlanMarkdown describes a plan for a job summary.
-func PlanMarkdown(plan lakehouse.Plan) string {
+func items(facts []fact) string {
 	var out strings.Builder
-	item := func(label, text string) { fmt.Fprintf(&out, "- **%s:** %s\n", label, plain(text)) }
-	fmt.Fprintf(&out, "### Plan for %s, %s\n\n", plain(plan.Table), span(plan.Slices))
-	item("Connection", plan.Connection+" ("+plan.Location+")")
-	if !plan.TableExists {
-		item("Creates", plan.Table)
-	}
-	for _, f := range planFacts(plan) {
+	for _, f := range facts {
 		if f.text != "" {
-			item(f.label, f.text)
+			fmt.Fprintf(&out, "- **%s:** %s\n", f.label, plain(f.text))
 		}
 	}
+	return out.String()
+}
+
+// PlanMarkdown describes a plan for a job summary.
+func PlanMarkdown(plan lakehouse.Plan) string {
+	facts := []fact{{"Connection", plan.Connection + " (" + plan.Location + ")"}}
+	if !plan.TableExists {
+		facts = append(facts, fact{"Creates", plan.Table})
+	}
+	facts = append(facts, planFacts(plan)...)
 	for _, warning := range plan.Warnings {
-		item("Warning", warning.String())
+		facts = append(facts, fact{"Warning", warning.String()})
 	}
 	for _, refusal := range plan.Refusals {
-		item("Refused", refusal)
+		facts = append(facts, fact{"Refused", refusal})
 	}
+	text := fmt.Sprintf("### Plan for %s, %s\n\n%s", plain(plan.Table), span(plan.Slices), items(facts))
 	if plan.TableExists && !plan.Unread {
 		heading, cells := plannedColumns(plan)
-		out.WriteString(markdownTable(heading, plan.Slices, cells))
+		text += markdownTable(heading, plan.Slices, cells)
 	}
-	return out.String() + "\n"
+	return text + "\n"
 }
 
 var linkable = regexp.MustCompile(`^https?://[\w./:?=#%-]+$`)

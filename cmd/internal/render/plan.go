@@ -60,6 +60,10 @@ func planFacts(plan lakehouse.Plan) []fact {
 	if plan.Estimate != nil {
 		facts = append(facts, estimateFacts(*plan.Estimate)...)
 	}
+	if plan.InOrder {
+		facts = append(facts, fact{"Order", "strictly oldest first, since the query reads its own table"})
+	}
+	facts = append(facts, staleFacts(plan.Stale)...)
 	facts = append(facts, fact{"Undo", plan.Undo}, fact{"Streaming", plan.Streaming})
 	for _, hazard := range plan.Hazards {
 		if hazard.Allowed {

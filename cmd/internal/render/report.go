@@ -57,13 +57,13 @@ func Runs(runs []lakehouse.Run, stateDir string) string {
 	text := grid(runHeading, runs, runCells)
 	var commands []fact
 	for _, run := range runs[max(0, len(runs)-mostLinesListed/2):] {
-		commands = append(commands, fact{commandLabel(run) + " " + run.ID, run.Command})
+		commands = append(commands, fact{commandLabel(run.Status) + " " + run.ID, run.Command})
 	}
 	return text + prefixed("\n", lines(commands))
 }
 
-func commandLabel(run lakehouse.Run) string {
-	if run.Status == lakehouse.RunDone {
+func commandLabel(status lakehouse.RunStatus) string {
+	if status == lakehouse.RunDone {
 		return "Repeat"
 	}
 	return "Resume"
@@ -74,7 +74,7 @@ func Run(run lakehouse.Run) string {
 	heading := lines([]fact{
 		{"Run", fmt.Sprintf("%s (%s)", run.ID, run.Status)}, {"Undoes", prefixed("run ", run.Undoes)}, {"Table", run.Table}, {"Connection", run.Connection + " (" + run.Location + ")"},
 		{"Job", run.Job}, {"Fingerprint", run.Fingerprint}, {"Started", run.Started.UTC().Format(timeLayout) + prefixed(" by ", run.By)},
-		{"Slices", counts(tally(run.Slices))}, {"URL", run.URL}, {commandLabel(run), run.Command},
+		{"Slices", counts(tally(run.Slices))}, {"URL", run.URL}, {commandLabel(run.Status), run.Command},
 	})
 	return heading + "\n" + grid(ranHeading, run.Slices, ranCells(run)) + problems(run)
 }

@@ -23,6 +23,7 @@ type RunRef struct {
 type Origin struct {
 	By      string   `json:"by,omitempty"`     // user@host
 	Undoes  string   `json:"undoes,omitempty"` // the id of a run
+	Steps   int      `json:"steps,omitempty"`  // of the pipeline run that it is a step of
 	Slicing *Slicing `json:"slicing,omitempty"`
 	Earlier int      `json:"earlier,omitempty"` // how many commits the run made before this one
 	// Base is a version in which the slices have the rows that were replaced. The engine sets it as it publishes.

@@ -35,10 +35,17 @@ func (t *Table) Job() *sqlgen.Job { return t.Versions[len(t.Versions)-1].Job }
 func (t *Table) Name() string { return t.Job().TableName() }
 
 // Is reports whether a name stands for this table.
-func (t *Table) Is(name []string) bool { return sameTable(t.Job().Table, name) }
+func (t *Table) Is(name []string) bool { return SameTable(t.Job().Table, name) }
 
 // ReadsItself reports whether a slice depends on those before it.
 func (t *Table) ReadsItself() bool { return t.reads(t) }
+
+// ReadsAnother reports whether it depends on any other table of the pipeline.
+func (t *Table) ReadsAnother() bool {
+	return slices.ContainsFunc(t.Versions, func(v *Version) bool {
+		return slices.ContainsFunc(v.Reads, func(read *Table) bool { return read != t })
+	})
+}
 
 func (t *Table) reads(other *Table) bool {
 	return slices.ContainsFunc(t.Versions, func(v *Version) bool { return slices.Contains(v.Reads, other) })

@@ -56,7 +56,7 @@ func TestNamesOfOneTable(t *testing.T) {
 		"orders sales.orders": false, "raw.orders sales.orders": false, "dev.sales.orders prod.sales.orders": false,
 	} {
 		a, b, _ := strings.Cut(pair, " ")
-		require.Equal(t, same, sameTable(strings.Split(a, "."), strings.Split(b, ".")), pair)
+		require.Equal(t, same, SameTable(strings.Split(a, "."), strings.Split(b, ".")), pair)
 	}
 }
 

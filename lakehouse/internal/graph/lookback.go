@@ -14,9 +14,6 @@ import (
 	"github.com/lakefill/lakefill/sqlgen/token"
 )
 
-// LookbackWarning names the warning that [CheckLookback] gives.
-const LookbackWarning = "undeclared-lookback"
-
 const (
 	day = 24 * time.Hour
 	// unknownReach stands for a look back whose length the query does not spell out.
@@ -29,7 +26,7 @@ var unitLengths = map[string]time.Duration{
 	"month": 31 * day, "quarter": 93 * day, "year": 366 * day, "mm": 31 * day, "mon": 31 * day, "yyyy": 366 * day, "yy": 366 * day,
 }
 
-// CheckLookback warns if a query reads further back than its job declares.
+// CheckLookback warns if a query reads further back than its job declares. A declared 0 is taken on trust.
 func CheckLookback(job *sqlgen.Job, dialect token.Dialect) []lint.Finding {
 	source, tokens := tokensOf(job, dialect)
 	refs := referencesIn(source, dialect)
@@ -44,7 +41,7 @@ func CheckLookback(job *sqlgen.Job, dialect token.Dialect) []lint.Finding {
 			furthest, at = reach, t
 		}
 	}
-	if furthest == 0 || job.Declares("lookback") && furthest <= job.Lookback+unknownReach {
+	if furthest == 0 || job.Declares("lookback") && (job.Lookback == 0 || furthest <= job.Lookback) {
 		return nil
 	}
 	reads, declared, remedy := "looks back in time", "declares no lookback", "Say how far, as with lookback: 6d."
@@ -58,7 +55,7 @@ func CheckLookback(job *sqlgen.Job, dialect token.Dialect) []lint.Finding {
 	}
 	line, column := token.Position(job.Source(), at.Offset)
 	return []lint.Finding{{
-		Path: job.Path, Line: line, Column: column, Rule: LookbackWarning, Severity: lint.Warning,
+		Path: job.Path, Line: line, Column: column, Rule: "undeclared-lookback", Severity: lint.Warning,
 		Message: fmt.Sprintf("the query %s and the job %s, so a change to its source would leave later slices stale. %s", reads, declared, remedy),
 	}}
 }
@@ -73,7 +70,7 @@ func spell(d time.Duration) string {
 func followsOwnTable(job *sqlgen.Job, refs []references.Reference, t token.Token) bool {
 	for _, ref := range slices.Backward(refs) {
 		if ref.Tokens[0].Offset < t.Offset {
-			return sameTable(ref.Name(), job.Table)
+			return SameTable(ref.Name(), job.Table)
 		}
 	}
 	return false

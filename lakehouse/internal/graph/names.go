@@ -9,8 +9,8 @@ import (
 	"github.com/lakefill/lakefill/sqlgen/token"
 )
 
-// sameTable lets a name leave out its catalog, or a schema that engines assume.
-func sameTable(a, b []string) bool {
+// SameTable lets a name leave out its catalog, or a schema that engines assume.
+func SameTable(a, b []string) bool {
 	if len(a) > len(b) {
 		a, b = b, a
 	}

@@ -179,15 +179,12 @@ func Holds(neighbours []sqlgen.Slice, s sqlgen.Slice) bool {
 	return len(neighbours) > 0 && s.End.After(neighbours[0].Start) && s.Start.Before(neighbours[len(neighbours)-1].End)
 }
 
-// FirstRead finds the first of some slices of another leg, oldest first, that one of this leg's slices depends on.
-func (l *Leg) FirstRead(s sqlgen.Slice, other *Leg, some []sqlgen.Slice) (sqlgen.Slice, bool) {
-	if len(some) > 0 && other.Table == l.Table {
-		return some[0], true
-	}
+// ReadsAny reports whether one of this leg's slices depends on any of some slices of another leg, oldest first.
+func (l *Leg) ReadsAny(s sqlgen.Slice, some []sqlgen.Slice) bool {
 	read := readBy(s, l.Job, l.Job.Lookback)
-	i := sort.Search(len(some), func(i int) bool { return extentOf(some[i:i+1], l.Job.Timezone).until.After(read.from) })
-	if i == len(some) || !read.overlaps(extentOf(some[i:i+1], l.Job.Timezone)) {
-		return sqlgen.Slice{}, false
+	if slices.Contains(l.Reads, l.Table) {
+		read.from = time.Time{} // through the slices before it
 	}
-	return some[i], true
+	i := sort.Search(len(some), func(i int) bool { return extentOf(some[i:i+1], l.Job.Timezone).until.After(read.from) })
+	return i < len(some) && read.overlaps(extentOf(some[i:i+1], l.Job.Timezone))
 }
