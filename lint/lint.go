@@ -71,7 +71,7 @@ func File(path string, data []byte) []Finding { return findings(Check(path, data
 
 // Job lints a job as the engine that will run it reads it.
 func Job(job *sqlgen.Job, dialect token.Dialect) []Finding {
-	return findings(check(job.Path, job.Source(), func() *frontend.Document { return frontend.ReadJob(job.Source(), dialect) }))
+	return findings(check(job.Path, job.Source(), func() *frontend.Document { return frontend.ReadJob(job.Source(), job.TableName(), dialect) }))
 }
 
 // Check is [File] with what is known of the project.

@@ -24,13 +24,14 @@ type Outline struct {
 	HasHeader  bool
 	QueryStart int // the offset past the header
 	Audit      []string
+	Table      []string
 }
 
 // ParseOutline reads the header of decoded text, if it has one, and nothing else.
 func ParseOutline(path, source string) (Outline, error) {
 	j := &Job{Path: path, source: source, keyLines: map[string]int{}}
 	err := j.readHeader()
-	return Outline{HasHeader: j.bodyStart > 0, QueryStart: j.bodyStart, Audit: j.Audit}, err
+	return Outline{HasHeader: j.bodyStart > 0, QueryStart: j.bodyStart, Audit: j.Audit, Table: j.Table}, err
 }
 
 // findHeader looks among the comments that open the file, and returns the offsets of the header's YAML.

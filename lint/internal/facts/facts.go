@@ -47,6 +47,15 @@ type Job struct {
 	UsesSlice bool
 	HasHeader bool // if so, Audit lists all its audit columns
 	Audit     []string
+	Key       string // of its table, if that is known
+	Latest    []Latest
+}
+
+// Latest is a read of the greatest value that a table holds in a column.
+type Latest struct {
+	Offset int
+	Column string
+	Source Source
 }
 
 // Setting is a session setting or a write option. An empty value resets it, and an empty key stands for all.

@@ -108,12 +108,13 @@ func Read(path, text string, known Known) *Document {
 }
 
 // ReadJob reduces a lakefill job to facts, as its engine will read it. Unlike Read, it takes any query for a job.
-func ReadJob(text string, dialect token.Dialect) *Document {
+func ReadJob(text, table string, dialect token.Dialect) *Document {
 	d := newDocument("", text, Known{})
 	d.sql.Engine = cmp.Or(map[token.Dialect]facts.Engine{
 		token.Spark: facts.Spark, token.Redshift: facts.Redshift, token.Snowflake: facts.Snowflake, token.BigQuery: facts.BigQuery,
 	}[dialect], facts.Postgres)
 	if start := sqlfacts.FindJob(&d.File, text, dialect, true); d.Job != nil {
+		d.Job.Key = facts.TableKey(table)
 		d.program.RunJob(source.File(text).Slice(start, len(text)))
 	}
 	return d

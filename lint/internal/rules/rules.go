@@ -16,7 +16,7 @@ type Rule struct {
 // All is every rule.
 var All = []Rule{
 	appendRerun, conflictingOptions, fullRefresh, invalidPartitionSpec, nonAtomicReplace, nondeterministic,
-	sliceMismatch, staticOverwrite, unboundedCatchup, unreadable, wallClock,
+	sliceMismatch, staticOverwrite, unboundedCatchup, unreadable, wallClock, watermark,
 }
 
 // Report is one mistake at one place.

@@ -24,7 +24,7 @@ func FindJob(file *facts.File, text string, dialect token.Dialect, known bool) (
 		}
 		file.Unreadable = append(file.Unreadable, facts.Unreadable{Offset: offset, Message: bad.Cause + ". " + bad.Remedy, Fatal: true})
 	}
-	job := facts.Job{Offset: -1, HasHeader: outline.HasHeader, Audit: outline.Audit}
+	job := facts.Job{Offset: -1, HasHeader: outline.HasHeader, Audit: outline.Audit, Key: facts.TableKey(strings.Join(outline.Table, "."))}
 	var outermost []token.Token
 	depth, ended := 0, false
 	for t := range token.All(text[outline.QueryStart:], dialect) {

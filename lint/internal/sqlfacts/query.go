@@ -174,6 +174,9 @@ func (s *script) block(p span, in input) facts.Rows {
 		rows = s.filter(rows, p, columns)
 	}
 	rows.Columns, rows.Sorted = selected, c.sorted || rows.Sorted
+	if s.file.Job != nil && len(rows.Sources) == 1 {
+		s.noteLatest(c, in, rows.Sources[0])
+	}
 	for _, p := range c.orders {
 		rows = rows.Filter(nil, s.taints(p, nil).taints)
 	}
