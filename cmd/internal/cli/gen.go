@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/dustin/go-humanize/english"
@@ -17,12 +18,14 @@ import (
 
 func genCommand(g *globals) *cobra.Command {
 	command := &cobra.Command{
-		Use:   "gen JOB --from DATE --to DATE --target TARGET",
-		Short: "Write a backfill's statements, script or notebook, with no connection",
+		Use:   "gen JOB --from DATE {--to DATE --target TARGET | --format airflow | --format dbt}",
+		Short: "Write a backfill's statements, script, notebook, DAG or dbt model, with no connection",
 		Example: `  lakefill gen orders.sql --from 2025-03-01 --to 2025-03-31 --target delta
   lakefill gen orders.sql --from 2025-03-01 --to 2025-03-31 --target spark --out statements/
   lakefill gen orders.sql --from 2025-03-01 --to 2025-03-31 --target delta --format ipynb > march.ipynb
   lakefill gen orders.sql --from 2025-03-01 --to 2025-03-31 --target databricks --format bundle --out bundle/
+  lakefill gen orders.sql --from 2025-04-01 --format airflow --out dags/
+  lakefill gen orders.sql --from 2025-01-01 --format dbt --out my_dbt_project/
   lakefill gen select.sql --table sales.orders --partition order_date \
       --from 2025-03-01 --to 2025-03-31 --target spark --format json`,
 	}
@@ -30,12 +33,15 @@ func genCommand(g *globals) *cobra.Command {
 	flags.addTo(command)
 	target := frame.Choice(command, "target", "", "the engine and table format", sqlgen.Targets()...)
 	cobra.CheckErr(command.MarkFlagRequired("target"))
-	format := frame.Choice(command, "format", "sql", "output", append(sqlgen.Formats(), "json", "bundle")...)
+	format := frame.Choice(command, "format", "sql", "output", slices.Concat(sqlgen.Formats(), []string{"json", "bundle"}, scheduledFormats)...)
 	sparkVersion := command.Flags().String("spark-version", "4.0", "the oldest Spark `version` that will run it, from 3.5")
 	strategy := command.Flags().String("strategy", "", "for a warehouse, the `name` of how to replace rows, such as table-swap")
 	out := command.Flags().String("out", "", "write into this `folder`; as SQL, one file a slice")
-	var order lakehouse.Options // for a bundle
+	var order lakehouse.Options // for a bundle or a DAG
 	addOrderFlags(command, &order)
+	command.Flags().Lookup("concurrency").Usage = "how many slices a bundle (default 4) or a DAG (default 1) computes at a time"
+	scheduled := scheduledFlags{jobFlags: &flags, format: format, target: target, order: &order}
+	scheduled.addTo(command)
 
 	command.RunE = func(command *cobra.Command, args []string) error {
 		job, err := flags.load(args[0])
@@ -43,10 +49,13 @@ func genCommand(g *globals) *cobra.Command {
 			return err
 		}
 		var files []outputFile
-		if *format == "bundle" {
+		switch {
+		case scheduled.chosen():
+			files, err = scheduled.files(command, g, job, *out != "")
+		case *format == "bundle":
 			order.From, order.To, order.Allow, order.StateDir = flags.from, flags.to, flags.allow, g.state
 			files, err = bundleFiles(command, g, job, *target, order, *out != "")
-		} else {
+		default:
 			options := lakehouse.GenerateOptions{From: flags.from, To: flags.to, Allow: flags.allow, Target: sqlgen.Target(*target), SparkVersion: *sparkVersion, Strategy: *strategy}
 			files, err = scriptFiles(command, job, options, *format, *out != "")
 		}
