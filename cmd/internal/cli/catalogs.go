@@ -85,7 +85,7 @@ func (g *globals) fromPyIceberg(c choice, file config.File, unknown error) (choi
 	return c, nil
 }
 
-// mayUseLake refuses to start an embedded lake unasked for somebody who has catalogs, and may think that one of them is meant.
+// mayUseLake refuses to start an embedded lake unasked for somebody who has catalogs and no lakefill.yaml, and may think that one is meant.
 func (g *globals) mayUseLake() error {
 	if _, err := os.Stat(filepath.Join(defaultLake, "catalog.db")); g.lake != "" || err == nil {
 		return nil

@@ -22,7 +22,7 @@ type choice struct {
 	name, typeName, dir string
 	section             config.Section
 	keys                map[string]config.Section
-	undecided           bool // the file names connections, and nothing chooses one
+	undecided           bool // there are connections or catalogs, and nothing chooses one
 }
 
 // file reads the lakefill.yaml that applies in a folder.
@@ -39,6 +39,10 @@ func (g *globals) choose(dir, fromJob string) (c choice, err error) {
 	}
 	c.name, c.dir = cmp.Or(g.connection, fromJob, file.Default), filepath.Dir(file.Path)
 	switch {
+	case c.name == "" && file.Path == "":
+		err = g.mayUseLake()
+		c.undecided = err != nil
+		return c, err
 	case c.name == "" && len(file.Names()) == 0:
 		return c, nil
 	case c.name == "":
@@ -80,9 +84,6 @@ func (g *globals) connect(dir, fromJob string) (*lakehouse.Connection, error) {
 
 func (g *globals) open(c choice) (*lakehouse.Connection, error) {
 	if c.typeName == "" {
-		if err := g.mayUseLake(); err != nil {
-			return nil, err
-		}
 		return iceberg.OpenLake(cmp.Or(g.lake, defaultLake))
 	}
 	conn, err := connectionTypes[c.typeName].open(c.name, c.keys, c.dir)
