@@ -16,7 +16,7 @@ var lineEndings = strings.NewReplacer("\r\n", "\n", "\r", "\n")
 // order mark, and with any line ending. Bytes in another encoding stay as they are, so the result
 // may not be valid UTF-8.
 func Decode(data []byte) string {
-	if wide := wideEncoding(data); wide != nil {
+	if wide := WideEncoding(data); wide != nil {
 		if decoded, err := wide.NewDecoder().Bytes(data); err == nil {
 			data = decoded
 		}
@@ -32,7 +32,7 @@ func Decode(data []byte) string {
 // in its own encoding and line endings. All its other bytes stay as they are.
 func Splice(data []byte, start, end int, replacement string) []byte {
 	encode, text := func(s string) []byte { return []byte(s) }, string(data)
-	if wide := wideEncoding(data); wide != nil {
+	if wide := WideEncoding(data); wide != nil {
 		if decoded, err := wide.NewDecoder().String(text); err == nil {
 			text = decoded
 			encode = func(s string) []byte {
@@ -61,7 +61,9 @@ func Splice(data []byte, start, end int, replacement string) []byte {
 	return slices.Concat(data[:locate(start)], encode(replacement), data[locate(end):])
 }
 
-func wideEncoding(data []byte) encoding.Encoding {
+// WideEncoding tells UTF-16 and UTF-32 from the first four bytes of a text, and gives nil for any other encoding.
+// Its decoder keeps a byte order mark.
+func WideEncoding(data []byte) encoding.Encoding {
 	switch {
 	case len(data) < 2:
 		return nil

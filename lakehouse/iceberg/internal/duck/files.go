@@ -56,6 +56,7 @@ type fileSource struct {
 	options  string // each with its leading comma
 	alias    string // what DuckDB would have called it
 	barePath string // as written, if the user left every choice to DuckDB
+	parsed   bool   // the query takes text apart, so it may expect dates as text
 }
 
 func (f fileSource) call() string { return f.function + "(" + f.paths + f.options + ")" }
@@ -70,6 +71,9 @@ func (s *Sources) fileSource(ctx context.Context, ref reference) (f fileSource, 
 		f.paths, err = s.locate(ctx, path, true)
 	} else if ref.Tokens[0].Kind == token.String {
 		err = &Error{Message: fmt.Sprintf("cannot tell the format of %s from its name", path), Remedy: "Read it with read_csv(...), read_json(...) or read_parquet(...)."}
+	}
+	if f.parsed = s.parses; err == nil && (f.format == csvFile || f.format == jsonFile) {
+		f, err = s.session.decoded(ctx, f)
 	}
 	if err != nil || f.format == notFile {
 		return f, false, err

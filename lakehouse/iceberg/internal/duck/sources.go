@@ -26,6 +26,7 @@ type TableFinder func(ctx context.Context, name []string) (*Scan, error)
 type Sources struct {
 	session   *Session
 	dir       string
+	parses    bool // the query takes text apart
 	findTable TableFinder
 	shared    map[string]*sharedSource // by the reference's text
 }
@@ -49,6 +50,7 @@ func NewSources(session *Session, dir string, findTable TableFinder) *Sources {
 // read here, once. It reports whether that was every source.
 func (s *Sources) Share(ctx context.Context, first, last string) (all bool, err error) {
 	others := referencesOf(last)
+	s.parses = parsesText(first)
 	// A reader's filename column is lost when its rows are loaded.
 	needsReader := slices.ContainsFunc(token.Scan(first, token.DuckDB), func(t token.Token) bool { return t.Is("filename") })
 	all = true
@@ -80,11 +82,11 @@ func (s *Sources) share(ctx context.Context, ref reference, needsReader bool) (*
 	case f.format == parquetFile:
 		source.files = f.paths
 	case f.format == csvFile || f.format == jsonFile:
-		if err := s.load(ctx, source, ""); err != nil {
-			return nil, unreadable(err, f)
-		}
+		source.relation, err = s.session.loadText(ctx, f)
+		source.loaded = true
+		return source, unreadable(err, f)
 	}
-	return source, unreadable(s.session.checkGuesses(ctx, f, source.relation), f)
+	return source, unreadable(s.session.checkGuesses(ctx, f), f)
 }
 
 func (s *Sources) shareTable(ctx context.Context, ref reference) (*sharedSource, error) {
@@ -159,7 +161,7 @@ func (s *Sources) Resolve(ctx context.Context, query string) (string, error) {
 				return ref.Text, atReference(err, ref)
 			}
 			source = &sharedSource{relation: f.call(), alias: f.alias}
-			if err := s.session.checkGuesses(ctx, f, source.relation); err != nil {
+			if err := s.session.checkGuesses(ctx, f); err != nil {
 				return "", atReference(unreadable(err, f), ref)
 			}
 		}
@@ -204,7 +206,7 @@ func unreadable(err error, f fileSource) error {
 	explained.Message = fmt.Sprintf("cannot read %s: %s", path, explained.Message)
 	explained.Remedy = fmt.Sprintf("Correct the file, or give its layout as options of %s(%s, ...).", f.function, path)
 	if f.format == csvFile && strings.Contains(explained.Message, "unicode") {
-		explained.Remedy = fmt.Sprintf("Save it as UTF-8, or use read_csv(%s, encoding = 'latin-1').", path)
+		explained.Remedy = fmt.Sprintf("Save it as UTF-8, or name its encoding, as in read_csv(%s, encoding = 'windows-1252').", path)
 	}
 	if f.format == csvFile && strings.Contains(explained.Message, "parsing dialect") {
 		explained.Remedy = "Look for lines that end in both CRLF and LF, or a quote that is never closed. " + explained.Remedy
