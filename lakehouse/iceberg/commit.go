@@ -1,6 +1,7 @@
 package iceberg
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -10,6 +11,8 @@ import (
 	ice "github.com/apache/iceberg-go"
 	"github.com/apache/iceberg-go/table"
 
+	"github.com/lakefill/lakefill/lakehouse/iceberg/internal/duck"
+	"github.com/lakefill/lakefill/lakehouse/iceberg/internal/snapshot"
 	"github.com/lakefill/lakefill/lakehouse/internal/engine"
 )
 
@@ -26,8 +29,8 @@ func (t *target) loadOrCreate(ctx context.Context) (*table.Table, error) {
 		return nil, err
 	case tbl == nil || known != nil && tbl.Metadata().TableUUID() != known.Metadata().TableUUID():
 		return nil, errors.New("the table was dropped or replaced during the run\n  Run again to plan against it as it is now")
-	case !tbl.Schema().Equals(t.layout.schema) || !tbl.Spec().Equals(t.layout.spec):
-		return nil, errors.New("the table's columns or partitioning changed during the run\n  Run again to plan against it as it is now")
+	case !t.layout.suits(tbl):
+		return nil, errReshaped
 	}
 	return tbl, nil
 }
@@ -55,7 +58,13 @@ func (t *target) rewriteNeighbours(ctx context.Context, tbl *table.Table, remove
 	if len(shared) == 0 {
 		return nil, nil
 	}
-	scan, err := scanOf(ctx, t.session, tbl, tasksOf(shared))
+	schema := t.layout.schema
+	if tbl.Metadata().Version() >= 3 { // these rows only move, so they keep their identity
+		schema = ice.SchemaWithRowLineage(schema)
+	}
+	ctx, end := duck.Scope(ctx)
+	defer end()
+	scan, err := snapshot.Scan(ctx, t.session, tbl, schema, tasksOf(shared))
 	if err != nil {
 		return nil, err
 	}
@@ -64,7 +73,7 @@ func (t *target) rewriteNeighbours(ctx context.Context, tbl *table.Table, remove
 		going = append(going, fmt.Sprint(index))
 	}
 	index := t.slicer.indexSQL(first, last)
-	kept, err := t.writer.write(ctx, fmt.Sprintf("FROM (%s) WHERE %s NOT IN (%s)", scan.SQL, index, strings.Join(going, ", ")), index)
+	kept, err := t.writer.writeAs(ctx, schema, fmt.Sprintf("FROM (%s) WHERE %s NOT IN (%s)", scan.SQL, index, strings.Join(going, ", ")), index)
 	if err != nil {
 		return nil, fmt.Errorf("rewriting files that also hold other slices: %w", err)
 	}
@@ -75,28 +84,46 @@ func (t *target) rewriteNeighbours(ctx context.Context, tbl *table.Table, remove
 }
 
 func (t *target) commit(ctx context.Context, tbl *table.Table, removed []*placedFile, added []newFile, stamp string) (*table.Table, error) {
-	var gone, come []ice.DataFile
+	var gone, goneDeletes []ice.DataFile
 	for _, file := range removed {
-		gone = append(gone, file.task.File)
+		gone, goneDeletes = append(gone, file.task.File), append(goneDeletes, file.task.OwnDeletes()...)
 	}
-	for _, file := range added {
-		come = append(come, file.DataFile)
+	come, err := withRowIDs(tbl, added)
+	if err != nil {
+		return nil, err
 	}
 	summary := ice.Properties{engine.StampProperty: stamp}
 	tx := tbl.NewTransaction()
-	if err := tx.AssertRefSnapshotID(table.MainBranch); err != nil {
+	if err := cmp.Or(tx.AssertRefSnapshotID(table.MainBranch), t.layout.evolve(tbl, tx)); err != nil {
 		return nil, err
 	}
-	var err error
 	if len(gone)+len(come) > 0 {
-		err = tx.ReplaceDataFilesWithDataFiles(ctx, gone, come, summary, table.WithoutAutoNameMapping(), table.WithoutDuplicateCheck())
+		err = tx.ReplaceFiles(ctx, gone, come, goneDeletes, summary, table.WithoutAutoNameMapping(), table.WithoutDuplicateCheck())
 	} else {
-		err = appendNothing(ctx, tx, tbl.Schema(), summary)
+		err = appendNothing(ctx, tx, t.layout.schema, summary)
 	}
 	if err != nil {
 		return nil, err
 	}
 	return tx.Commit(ctx)
+}
+
+// withRowIDs gives new files of a version 3 table the row ids that they would inherit, because iceberg-go
+// takes none without. Their manifests come first in the commit's list.
+func withRowIDs(tbl *table.Table, added []newFile) ([]ice.DataFile, error) {
+	files := make([]ice.DataFile, len(added))
+	next := tbl.Metadata().NextRowID()
+	for i, file := range added {
+		if files[i] = file.DataFile; tbl.Metadata().Version() < 3 {
+			continue
+		}
+		builder, err := builderOf(tbl, file, file.FilePath())
+		if err != nil {
+			return nil, err
+		}
+		files[i], next = builder.FirstRowID(next).Build(), next+file.Count()
+	}
+	return files, nil
 }
 
 // appendNothing makes a snapshot for the sake of its stamp, when slices were empty and stay so.

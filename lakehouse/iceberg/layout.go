@@ -2,7 +2,9 @@ package iceberg
 
 import (
 	"fmt"
+	"io"
 	"regexp"
+	"strings"
 
 	ice "github.com/apache/iceberg-go"
 	"github.com/apache/iceberg-go/table"
@@ -16,16 +18,33 @@ import (
 type layout struct {
 	schema     *ice.Schema
 	spec       ice.PartitionSpec
+	order      table.SortOrder
 	properties ice.Properties
 	dataDir    string // an Iceberg location
+
+	added  []ice.NestedField // the columns that the run adds, without their ids
+	before *ice.Schema       // without those; nil if there are none
 }
 
 func layoutOf(job *sqlgen.Job, tbl *table.Table) (layout, error) {
-	l := layout{schema: tbl.Schema(), spec: tbl.Spec(), properties: tbl.Properties(), dataDir: dataDirOf(tbl)}
-	if version := tbl.Metadata().Version(); version > 2 {
-		return l, job.KeyError("table", fmt.Sprintf("%s has format version %d, and lakefill writes versions 1 and 2", job.TableName(), version), "Backfill this table through Spark.")
+	l := layout{schema: tbl.Schema(), spec: tbl.Spec(), order: tbl.SortOrder(), properties: tbl.Properties(), dataDir: dataDirOf(tbl)}
+	if version := tbl.Metadata().Version(); version > 3 {
+		return l, job.KeyError("table", fmt.Sprintf("%s has format version %d, and lakefill writes versions 1 to 3", job.TableName(), version), "Backfill this table through Spark.")
 	}
 	return l, nil
+}
+
+// refuseUnwritable finds at the plan what would fail the commit, or surprise the table's readers.
+func refuseUnwritable(job *sqlgen.Job, l layout) error {
+	// iceberg-go does not escape a name such as event.day, as Java does.
+	if _, err := ice.NewManifestWriter(2, io.Discard, l.spec, l.schema, 0); err != nil {
+		return job.KeyError("table", fmt.Sprintf("a partition field of %s cannot be written: %v", job.TableName(), err), "Give it a plain name, or backfill this table through Spark.")
+	}
+	if format := strings.ToUpper(l.properties.Get(table.WriteFormatDefaultKey, "parquet")); format != string(ice.ParquetFile) {
+		cause := fmt.Sprintf("%s is written as %s files (%s), and the native engine writes only Parquet", job.TableName(), format, table.WriteFormatDefaultKey)
+		return job.KeyError("table", cause, "Backfill this table through Spark.")
+	}
+	return nil
 }
 
 // A partition field is named in a manifest, and so by Avro's rules.
@@ -33,9 +52,9 @@ var notAvro = regexp.MustCompile(`^\d|\W`)
 
 // newLayout designs a table for the query, partitioned by the slice.
 func newLayout(job *sqlgen.Job, returned []duck.Column, location string) (layout, error) {
-	schema, err := columns.SchemaOf(returned)
+	schema, err := schemaOf(returned)
 	if err != nil {
-		return layout{}, &duck.Error{Message: err.Error(), Remedy: "Cast it to a number, string, date, timestamp, struct, list or map."}
+		return layout{}, err
 	}
 	_, keys, err := findKey(job, schema)
 	if err != nil {

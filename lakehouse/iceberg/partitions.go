@@ -3,11 +3,12 @@ package iceberg
 import (
 	"context"
 	"fmt"
-	"slices"
 	"strconv"
 
 	ice "github.com/apache/iceberg-go"
+	"github.com/apache/iceberg-go/table"
 
+	"github.com/lakefill/lakefill/lakehouse/iceberg/internal/columns"
 	"github.com/lakefill/lakefill/lakehouse/iceberg/internal/duck"
 )
 
@@ -25,22 +26,46 @@ func partitionersOf(ctx context.Context, session *duck.Session, l layout) ([]par
 		if _, isVoid := field.Transform.(ice.VoidTransform); isVoid {
 			continue
 		}
-		columns := l.schema.Fields()
-		i := slices.IndexFunc(columns, func(column ice.NestedField) bool { return column.ID == field.SourceID() })
-		if i < 0 || columns[i].Type.Equals(ice.PrimitiveTypes.Binary) {
-			return nil, fmt.Errorf("the partition field %s is on a nested or binary column, which is not supported", field.Name)
-		}
-		p, err := newPartitioner(ctx, session, field, columns[i])
+		p, err := newPartitioner(ctx, session, l.schema, field.SourceID(), field.Transform)
 		if err != nil {
-			return nil, err
+			return nil, fmt.Errorf("the partition field %s: %w", field.Name, err)
 		}
+		p.fieldID = field.FieldID
 		all = append(all, p)
 	}
 	return all, nil
 }
 
-func newPartitioner(ctx context.Context, session *duck.Session, field ice.PartitionField, source ice.NestedField) (partitioner, error) {
-	column, transform := duck.Name(source.Name), field.Transform
+// sourceOf spells the column, or the field of a struct, that a transform applies to.
+func sourceOf(schema *ice.Schema, id int) (ice.NestedField, string, error) {
+	path := columns.PathTo(schema.Fields(), id)
+	if path == nil {
+		return ice.NestedField{}, "", fmt.Errorf("no column has the id %d", id)
+	}
+	return path[len(path)-1], columns.Inside(duck.Name(path[0].Name), path[1:]), nil
+}
+
+// sortKey is an expression that sorts as the transform's values do.
+func sortKey(ctx context.Context, session *duck.Session, schema *ice.Schema, field table.SortField) (string, error) {
+	source, column, err := sourceOf(schema, field.SourceID())
+	if _, isIdentity := field.Transform.(ice.IdentityTransform); isIdentity || err != nil {
+		return column, err
+	}
+	p, err := newPartitioner(ctx, session, schema, source.ID, field.Transform)
+	if _, isTime := field.Transform.(ice.TimeTransform); isTime || err != nil {
+		return p.expression, err
+	}
+	sqlType, err := columns.SQLType(field.Transform.ResultType(source.Type))
+	return fmt.Sprintf("CAST(%s AS %s)", p.expression, sqlType), err
+}
+
+func newPartitioner(ctx context.Context, session *duck.Session, schema *ice.Schema, sourceID int, transform ice.Transform) (p partitioner, err error) {
+	source, column, err := sourceOf(schema, sourceID)
+	if err != nil {
+		return p, err
+	} else if source.Type.Equals(ice.PrimitiveTypes.Binary) {
+		return p, fmt.Errorf("%s of the binary column %s is not supported", transform, source.Name)
+	}
 	apply := func(sourceType ice.Type, text string) (ice.Literal, error) {
 		literal, err := parseValue(sourceType, text)
 		if err != nil {
@@ -53,7 +78,6 @@ func newPartitioner(ctx context.Context, session *duck.Session, field ice.Partit
 		return result.Val, nil
 	}
 
-	p := partitioner{fieldID: field.FieldID}
 	switch transform.(type) {
 	case ice.IdentityTransform:
 		p.expression = valueSQL(source.Type, column)
@@ -76,7 +100,7 @@ func newPartitioner(ctx context.Context, session *duck.Session, field ice.Partit
 		p.expression = fmt.Sprintf("%s(CAST(%s AS VARCHAR))", function, valueSQL(source.Type, column))
 		p.value = func(text string) (ice.Literal, error) { return parseValue(transform.ResultType(source.Type), text) }
 	default:
-		return p, fmt.Errorf("the partition transform %s is not supported", transform)
+		return p, fmt.Errorf("the transform %s is not supported", transform)
 	}
 	return p, nil
 }

@@ -48,6 +48,15 @@ func (w *writer) close() error {
 
 // renamed describes the same data under another name.
 func renamed(tbl *table.Table, old ice.DataFile, location string) (ice.DataFile, error) {
+	builder, err := builderOf(tbl, old, location)
+	if err != nil {
+		return nil, err
+	}
+	return builder.Build(), nil
+}
+
+// builderOf starts from all that is known of a file but its row ids.
+func builderOf(tbl *table.Table, old ice.DataFile, location string) (*ice.DataFileBuilder, error) {
 	builder, err := ice.NewDataFileBuilder(*tbl.Metadata().PartitionSpecByID(int(old.SpecID())), ice.EntryContentData, location,
 		old.FileFormat(), old.Partition(), nil, nil, old.Count(), old.FileSizeBytes())
 	if err != nil {
@@ -58,7 +67,7 @@ func renamed(tbl *table.Table, old ice.DataFile, location string) (ice.DataFile,
 	if order := old.SortOrderID(); order != nil {
 		builder.SortOrderID(*order)
 	}
-	return builder.Build(), nil
+	return builder, nil
 }
 
 // inDataDir corrects the location of a file that was written before a catalog chose the table's.

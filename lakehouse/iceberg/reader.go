@@ -13,6 +13,7 @@ import (
 	"github.com/apache/iceberg-go/table"
 
 	"github.com/lakefill/lakefill/lakehouse/iceberg/internal/duck"
+	"github.com/lakefill/lakefill/lakehouse/iceberg/internal/snapshot"
 	"github.com/lakefill/lakefill/lakehouse/internal/audit"
 	"github.com/lakefill/lakefill/lakehouse/internal/engine"
 	"github.com/lakefill/lakefill/sqlgen"
@@ -38,7 +39,7 @@ type reader struct {
 
 func newReader(t *target) *reader {
 	return &reader{
-		target: t, opened: t.tracker.table, placer: &tracker{session: t.session, slicer: t.slicer, placed: maps.Clone(t.tracker.placed)},
+		target: t, opened: t.tracker.table, placer: &tracker{session: t.session, slicer: t.slicer, listed: t.tracker.listed, placed: maps.Clone(t.tracker.placed)},
 		versions: map[engine.Version]map[int][]*placedFile{engine.NoRows: nil, t.description.Version: t.tracker.files},
 	}
 }
@@ -50,7 +51,9 @@ func (*reader) Speech() audit.Speech { return speech }
 func (r *reader) Key() *sqlgen.Key { return r.slicer.key }
 
 func (r *reader) Rows(ctx context.Context, query string) (rows []audit.Row, err error) {
-	if query, err = r.sources.ResolveShared(query); err == nil {
+	ctx, end := duck.Scope(ctx)
+	defer end()
+	if query, err = r.sources.ResolveShared(ctx, query); err == nil {
 		err = r.session.Texts(ctx, query, func(values []*string) { rows = append(rows, values) })
 	}
 	if message, raised := duck.Raised(err); raised {
@@ -86,7 +89,7 @@ func (r *reader) filesAt(ctx context.Context, version engine.Version) (tbl *tabl
 	if tbl == nil || tbl.SnapshotByID(id) == nil {
 		return nil, nil, fmt.Errorf("the snapshot %s has been expired", version)
 	}
-	if files, err = r.placer.locate(ctx, tbl, table.WithSnapshotID(id)); err == nil {
+	if files, err = r.placer.locate(ctx, tbl, tbl.SnapshotByID(id)); err == nil {
 		r.versions[version] = files
 	}
 	return tbl, files, err
@@ -102,10 +105,10 @@ func (r *reader) Stored(ctx context.Context, version engine.Version, batch []sql
 		holding = append(holding, files[r.slicer.indexOf(slice)]...)
 	}
 	if len(holding) == 0 {
-		return r.shape.empty, nil
+		return r.empty, nil
 	}
 	slices.SortFunc(holding, func(a, b *placedFile) int { return strings.Compare(a.id, b.id) })
-	scan, err := scanOf(ctx, r.session, tbl, tasksOf(slices.Compact(holding)))
+	scan, err := snapshot.Scan(ctx, r.session, tbl, r.layout.schema, tasksOf(slices.Compact(holding)))
 	if err != nil {
 		return "", err
 	}

@@ -12,6 +12,7 @@ import (
 	"github.com/apache/iceberg-go/table"
 
 	"github.com/lakefill/lakefill/lakehouse/iceberg/internal/lake"
+	"github.com/lakefill/lakefill/lakehouse/iceberg/internal/snapshot"
 	"github.com/lakefill/lakefill/lakehouse/internal/engine"
 	"github.com/lakefill/lakefill/sqlgen/token"
 )
@@ -29,7 +30,8 @@ func (t *target) restore(ctx context.Context, batch []engine.Task) (staged []new
 	for i := range batch {
 		for _, file := range files[first+i] {
 			rows := file.rows[first+i]
-			if rows == file.task.File.Count() && len(deletesOf(file.task)) == 0 {
+			// In version 3 a file may hold row ids and sequence numbers, which must not come back.
+			if rows == file.task.File.Count() && len(file.task.Deletes) == 0 && tbl.Metadata().Version() < 3 {
 				if linked, err := t.writer.link(tbl, file.task.File, i); err == nil {
 					staged = append(staged, linked)
 					continue
@@ -43,7 +45,7 @@ func (t *target) restore(ctx context.Context, batch []engine.Task) (staged []new
 	if len(mixed) == 0 {
 		return staged, nil
 	}
-	scan, err := scanOf(ctx, t.session, tbl, tasksOf(mixed))
+	scan, err := snapshot.Scan(ctx, t.session, tbl, t.layout.schema, tasksOf(mixed))
 	if err != nil {
 		return nil, err
 	}

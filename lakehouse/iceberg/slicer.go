@@ -1,14 +1,18 @@
 package iceberg
 
 import (
+	"cmp"
 	"fmt"
+	"math"
 	"sort"
 	"strings"
+	"time"
 
 	ice "github.com/apache/iceberg-go"
-	"github.com/apache/iceberg-go/table"
 
 	"github.com/lakefill/lakefill/lakehouse/iceberg/internal/columns"
+	"github.com/lakefill/lakefill/lakehouse/iceberg/internal/duck"
+	"github.com/lakefill/lakefill/lakehouse/iceberg/internal/snapshot"
 	"github.com/lakefill/lakefill/lakehouse/internal/engine"
 	"github.com/lakefill/lakefill/sqlgen"
 	"github.com/lakefill/lakefill/sqlgen/token"
@@ -19,6 +23,7 @@ const outside = -1
 
 // slicer tells which slices a data file's rows belong to. A slice is known by its index.
 type slicer struct {
+	schema  *ice.Schema
 	key     *sqlgen.Key
 	fields  []ice.NestedField
 	slices  []sqlgen.Slice
@@ -42,7 +47,7 @@ func newSlicer(job *sqlgen.Job, schema *ice.Schema, all []sqlgen.Slice) (*slicer
 	if err != nil {
 		return nil, err
 	}
-	s := &slicer{key: key, fields: fields, slices: key.Align(all), byStart: map[string]int{}}
+	s := &slicer{schema: schema, key: key, fields: fields, slices: key.Align(all), byStart: map[string]int{}}
 	if key.Values(s.slices[0]) != nil {
 		s.byValue = map[string]int{}
 	}
@@ -86,32 +91,29 @@ func (s *slicer) micros(index int) (start, end int64) {
 }
 
 // filter lets a scan skip files that hold nothing of the range.
-func (s *slicer) filter() ice.BooleanExpression {
-	field := s.fields[0]
-	column := ice.Reference(field.Name)
+func (s *slicer) filter() duck.Condition {
+	if s.byValue != nil {
+		return duck.Condition{} // place decides from the partition values
+	}
+	column := []string{s.fields[0].Name}
 	start, _ := s.micros(0)
 	_, end := s.micros(len(s.slices) - 1)
-	switch {
-	case s.byValue != nil:
-		return ice.AlwaysTrue{} // place decides from the partition values
-	case field.Type.Equals(ice.PrimitiveTypes.Date):
-		return ice.NewAnd(ice.GreaterThanEqual(column, ice.Date(start/microsPerDay)), ice.LessThan(column, ice.Date(end/microsPerDay)))
-	}
-	return ice.NewAnd(ice.GreaterThanEqual(column, ice.Timestamp(start)), ice.LessThan(column, ice.Timestamp(end)))
+	return duck.Condition{Parts: []duck.Condition{{Op: duck.AtLeast, Columns: column, Value: start}, {Op: duck.Less, Columns: column, Value: end}}}
 }
 
 // place gives the first and last slice that a file may hold rows of, by its metadata. Whole is set
 // if every row is certainly in that one slice, which may be outside.
-func (s *slicer) place(tbl *table.Table, file ice.DataFile) (first, last int, whole bool) {
-	spec := tbl.Metadata().PartitionSpecByID(int(file.SpecID()))
+func (s *slicer) place(file *snapshot.Entry) (first, last int, whole bool) {
 	if s.byValue != nil {
 		var tuple strings.Builder
 		for _, field := range s.fields {
-			value, known := onlyValue(spec, file, field)
-			if !known {
+			value := file.Span(field).Only()
+			if value == nil {
 				return 0, len(s.slices) - 1, false
+			} else if field.Type.Equals(ice.PrimitiveTypes.Date) {
+				value = time.UnixMicro(value.(int64)).UTC().Format(time.DateOnly)
 			}
-			tuple.WriteString(value + "\x00")
+			fmt.Fprint(&tuple, value, "\x00")
 		}
 		if index, inRange := s.byValue[tuple.String()]; inRange {
 			return index, index, true
@@ -119,12 +121,13 @@ func (s *slicer) place(tbl *table.Table, file ice.DataFile) (first, last int, wh
 		return outside, outside, true
 	}
 
-	low, high, noNulls := timeRange(spec, file, s.fields[0])
+	span := file.Span(s.fields[0])
+	low, high := cmp.Or[any](span.Low, int64(math.MinInt64)).(int64), cmp.Or[any](span.High, int64(math.MaxInt64)).(int64)
 	first = sort.Search(len(s.slices), func(i int) bool { _, end := s.micros(i); return end > low })
 	last = sort.Search(len(s.slices), func(i int) bool { start, _ := s.micros(i); return start > high }) - 1
 	if first > last {
 		return outside, outside, true
 	}
 	start, end := s.micros(first)
-	return first, last, noNulls && low >= start && high < end
+	return first, last, span.NoNulls && low >= start && high < end
 }

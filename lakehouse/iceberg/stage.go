@@ -36,6 +36,8 @@ func (t *target) Execute(ctx context.Context, work engine.Work, report func([]en
 // Stage writes a batch's rows as data files. The guards sit in the stream that is written, so the
 // rows that are checked are the rows that are published.
 func (t *target) Stage(ctx context.Context, batch []engine.Task) ([]stagedSlice, error) {
+	ctx, end := duck.Scope(ctx)
+	defer end()
 	produce := t.compute
 	if t.query == nil {
 		produce = t.restore
@@ -64,22 +66,15 @@ func explainRaised(message string) error {
 	return pace.Final{Err: errors.New(message + "\n  Cast, round or fill it in the query")}
 }
 
-func (t *target) RowsOf(staged stagedSlice) string {
-	paths := make([]string, len(staged.Result))
-	for i, file := range staged.Result {
-		paths[i] = duck.Text(file.staged)
-	}
-	return t.shape.scan(paths).SQL
-}
+func (t *target) RowsOf(staged stagedSlice) string { return stagedRows(t.empty, staged.Result) }
 
 // fittedQuery gives a batch's rows as the table's columns.
-func (t *target) fittedQuery(ctx context.Context, batch []sqlgen.Slice) (_ string, err error) {
-	sql, fitted := "", t.fitted
-	if fitted != "" {
-		sql, err = t.sources.Resolve(ctx, t.query.Bind(batch...))
-	} else {
+func (t *target) fittedQuery(ctx context.Context, batch []sqlgen.Slice) (string, error) {
+	sql, err := t.sources.Resolve(ctx, t.query.Bind(batch...))
+	fitted := t.fitted
+	if err == nil && fitted == "" {
 		var returned []duck.Column
-		if sql, returned, err = t.describe(ctx, batch); err == nil {
+		if returned, err = t.session.Describe(ctx, sql); err == nil {
 			fitted, err = columns.Fit(returned, t.layout.schema)
 		}
 	}

@@ -1,6 +1,7 @@
 package iceberg
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -13,6 +14,7 @@ import (
 	"github.com/lakefill/lakefill/lakehouse/iceberg/internal/columns"
 	"github.com/lakefill/lakefill/lakehouse/iceberg/internal/duck"
 	"github.com/lakefill/lakefill/lakehouse/iceberg/internal/lake"
+	"github.com/lakefill/lakefill/lakehouse/iceberg/internal/snapshot"
 	"github.com/lakefill/lakefill/lakehouse/internal/engine"
 	"github.com/lakefill/lakefill/sqlgen"
 )
@@ -26,7 +28,7 @@ type target struct {
 	sources *duck.Sources
 
 	layout      layout
-	shape       shape
+	empty       string // a query with the layout's columns
 	slicer      *slicer
 	description engine.Description
 	fitted      string // the SELECT list for every slice, or "" if each has files, and so types, of its own
@@ -61,6 +63,11 @@ const streamingNote = "An overwrite stops Spark's streaming readers of this tabl
 	"or set streaming-skip-overwrite-snapshots, and backfill what they feed: neither way do they get the new rows."
 
 func (t *target) open(ctx context.Context, request engine.Request) error {
+	if request.MemoryLimit > 0 {
+		if err := t.session.LimitMemory(ctx, request.MemoryLimit); err != nil {
+			return err
+		}
+	}
 	tbl, err := t.driver.catalog.Load(ctx, t.job.Table)
 	if err != nil {
 		return err
@@ -82,10 +89,10 @@ func (t *target) open(ctx context.Context, request engine.Request) error {
 	if t.slicer, err = newSlicer(t.job, t.layout.schema, request.Slices); err != nil {
 		return err
 	}
-	if t.shape, err = shapeOf(t.job.TableName(), t.layout.schema); err != nil {
+	if t.empty, err = snapshot.Empty(t.job.TableName(), t.layout.schema); err != nil {
 		return err
 	}
-	if t.writer, err = newWriter(ctx, t.session, t.layout); err != nil {
+	if t.writer, err = newWriter(ctx, t.session, t.layout, request.MemoryLimit); err != nil {
 		return t.job.KeyError("table", err.Error(), "Backfill this table through Spark.")
 	}
 	if t.tracker, err = newTracker(ctx, t.session, t.slicer, tbl); err != nil {
@@ -93,6 +100,7 @@ func (t *target) open(ctx context.Context, request engine.Request) error {
 	}
 	d := &t.description
 	d.Slices, d.RowsBefore, d.Columns, d.Version = t.slicer.slices, t.tracker.rowsBySlice(), columnsOf(t.layout.schema), versionOf(tbl)
+	d.Adds = d.Columns[len(d.Columns)-len(t.layout.added):]
 	d.Exists, d.Strategy, d.Undo = tbl != nil, "native Iceberg commits", engine.Undo{How: "a tag on the old snapshot"}
 	if d.Exists {
 		d.Streaming = streamingNote
@@ -107,7 +115,7 @@ func (t *target) openQuery(ctx context.Context, request engine.Request, tbl *tab
 	if err != nil {
 		return err
 	}
-	_, returned, err := t.describe(ctx, request.Slices[:1])
+	returned, err := t.describe(ctx, request.Slices[0])
 	if err != nil {
 		return err
 	}
@@ -115,6 +123,7 @@ func (t *target) openQuery(ctx context.Context, request engine.Request, tbl *tab
 		t.layout, err = newLayout(t.job, returned, t.driver.catalog.LocationFor(t.job.Table))
 	} else if t.layout, err = layoutOf(t.job, tbl); err == nil {
 		_, _, err = findKey(t.job, t.layout.schema) // a mistake in the header explains more than one in the query
+		err = cmp.Or(err, refuseUnwritable(t.job, t.layout), t.layout.extend(tbl, request, returned))
 	}
 	if err != nil {
 		return err
@@ -130,16 +139,18 @@ func (t *target) openQuery(ctx context.Context, request engine.Request, tbl *tab
 func (t *target) openSources() error {
 	dir, err := filepath.Abs(filepath.Dir(t.job.Path))
 	find := t.driver.tableFinder(t.session)
-	t.sources = duck.NewSources(t.session, dir, func(ctx context.Context, name []string) (*duck.Scan, error) {
-		scan, err := find(ctx, name)
-		switch {
-		case scan == nil:
+	t.sources = duck.NewSources(t.session, dir, func(ctx context.Context, name []string) (duck.Table, error) {
+		found, err := find(ctx, name)
+		switch read, isTable := found.(source); {
+		case !isTable:
 		case t.isTarget(name):
 			t.description.ReadsTarget = true
-		case scan.Pinned != "" && !slices.Contains(t.description.Pinned, scan.Pinned):
-			t.description.Pinned = append(t.description.Pinned, scan.Pinned)
+		case versionOf(read.table) != engine.NoRows:
+			if pinned := fmt.Sprintf("%s at snapshot %s", nameOf(read.table), versionOf(read.table)); !slices.Contains(t.description.Pinned, pinned) {
+				t.description.Pinned = append(t.description.Pinned, pinned)
+			}
 		}
-		return scan, err
+		return found, err
 	})
 	return err
 }
@@ -176,21 +187,17 @@ func (t *target) isTarget(name []string) bool {
 	return slices.EqualFunc(lake.Qualify(name), lake.Qualify(t.job.Table), strings.EqualFold)
 }
 
-// describe gives the query for a batch, and its columns.
-func (t *target) describe(ctx context.Context, batch []sqlgen.Slice) (string, []duck.Column, error) {
-	sql, err := t.sources.Resolve(ctx, t.query.Bind(batch...))
-	if err != nil {
-		return "", nil, err
-	}
-	returned, err := t.session.Describe(ctx, sql)
+// describe gives the columns of a slice's query.
+func (t *target) describe(ctx context.Context, slice sqlgen.Slice) ([]duck.Column, error) {
+	returned, err := t.sources.Describe(ctx, t.query.Bind(slice))
 	seen := map[string]bool{}
 	for _, column := range returned {
 		if seen[strings.ToLower(column.Name)] {
-			return "", nil, &duck.Error{Message: "the query returns two columns named " + column.Name, Remedy: "Leave one out, or rename it with AS."}
+			return nil, &duck.Error{Message: "the query returns two columns named " + column.Name, Remedy: "Leave one out, or rename it with AS."}
 		}
 		seen[strings.ToLower(column.Name)] = true
 	}
-	return sql, returned, err
+	return returned, err
 }
 
 func (t *target) Describe() engine.Description { return t.description }

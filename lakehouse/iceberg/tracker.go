@@ -9,12 +9,13 @@ import (
 	"github.com/apache/iceberg-go/table"
 
 	"github.com/lakefill/lakefill/lakehouse/iceberg/internal/duck"
+	"github.com/lakefill/lakefill/lakehouse/iceberg/internal/snapshot"
 	"github.com/lakefill/lakefill/sqlgen/token"
 )
 
 // placedFile is a data file that holds rows of the range.
 type placedFile struct {
-	task table.FileScanTask
+	task snapshot.Task
 	id   string        // differs if the file's deletes do
 	rows map[int]int64 // live rows by slice, and outside
 }
@@ -24,7 +25,8 @@ type tracker struct {
 	session *duck.Session
 	slicer  *slicer
 
-	table     *table.Table // the state that files describes; nil before the table exists
+	table     *table.Table       // the state that files describes; nil before the table exists
+	listed    *snapshot.Snapshot // the last that was looked at
 	files     map[int][]*placedFile
 	placed    map[string]*placedFile // files never change, so each is examined once
 	published map[int]bool
@@ -50,16 +52,21 @@ func (t *tracker) rowsBySlice() []int64 {
 }
 
 func (t *tracker) moveTo(ctx context.Context, tbl *table.Table) error {
-	files, err := t.locate(ctx, tbl)
+	files, err := t.locate(ctx, tbl, tbl.CurrentSnapshot())
 	if err == nil {
 		t.table, t.files = tbl, files
 	}
 	return err
 }
 
-// locate lists each slice's files, in the current snapshot unless the options name another.
-func (t *tracker) locate(ctx context.Context, tbl *table.Table, options ...table.ScanOption) (map[int][]*placedFile, error) {
-	tasks, err := planFiles(ctx, tbl, t.slicer.filter(), options...)
+// locate lists each slice's files in a snapshot.
+func (t *tracker) locate(ctx context.Context, tbl *table.Table, at *table.Snapshot) (map[int][]*placedFile, error) {
+	listed, err := snapshot.Open(ctx, tbl, at, t.listed)
+	if err != nil {
+		return nil, err
+	}
+	t.listed = listed
+	tasks, err := listed.Plan(ctx, t.slicer.schema, t.slicer.filter())
 	if err != nil {
 		return nil, err
 	}
@@ -76,19 +83,19 @@ func (t *tracker) locate(ctx context.Context, tbl *table.Table, options ...table
 	return files, nil
 }
 
-func (t *tracker) place(ctx context.Context, tbl *table.Table, task table.FileScanTask) (*placedFile, error) {
+func (t *tracker) place(ctx context.Context, tbl *table.Table, task snapshot.Task) (*placedFile, error) {
 	var deletes []string
-	for _, file := range deletesOf(task) {
-		deletes = append(deletes, file.FilePath())
+	for _, e := range task.Deletes {
+		deletes = append(deletes, e.File.FilePath())
 	}
 	slices.Sort(deletes)
 	id := task.File.FilePath() + "\n" + strings.Join(deletes, "\n")
 	if file := t.placed[id]; file != nil {
-		return file, nil
+		return &placedFile{task: task, id: id, rows: file.rows}, nil // the same file may have got its row ids since
 	}
 
 	file := &placedFile{task: task, id: id, rows: map[int]int64{}}
-	first, last, whole := t.slicer.place(tbl, task.File)
+	first, last, whole := t.slicer.place(task.Entry)
 	if whole && first == outside {
 		return file, nil
 	}
@@ -96,7 +103,9 @@ func (t *tracker) place(ctx context.Context, tbl *table.Table, task table.FileSc
 		file.rows[first] = task.File.Count()
 	}
 	if !whole || len(deletes) > 0 {
-		scan, err := scanOf(ctx, t.session, tbl, []table.FileScanTask{task})
+		ctx, end := duck.Scope(ctx)
+		defer end()
+		scan, err := snapshot.Scan(ctx, t.session, tbl, t.slicer.schema, []snapshot.Task{task})
 		if err != nil {
 			return nil, err
 		}
@@ -125,7 +134,7 @@ func (t *tracker) catchUp(ctx context.Context, tbl *table.Table) error {
 		t.table = tbl
 		return nil
 	}
-	oldTable, oldFiles := t.table, t.files
+	oldFiles := t.files
 	if err := t.moveTo(ctx, tbl); err != nil {
 		return err
 	}
@@ -133,7 +142,7 @@ func (t *tracker) catchUp(ctx context.Context, tbl *table.Table) error {
 		if t.published[index] || t.changed[index] || slices.Equal(idsOf(oldFiles[index]), idsOf(t.files[index])) {
 			continue
 		}
-		before, errBefore := t.checksum(ctx, oldTable, oldFiles[index], index)
+		before, errBefore := t.checksum(ctx, tbl, oldFiles[index], index)
 		after, errAfter := t.checksum(ctx, tbl, t.files[index], index)
 		// Old files that have been cleaned up prove nothing either way.
 		t.changed[index] = errBefore != nil || errAfter != nil || before != after
@@ -142,11 +151,12 @@ func (t *tracker) catchUp(ctx context.Context, tbl *table.Table) error {
 }
 
 // committed moves past a commit of this run. If that rewrote no file, the other slices are where they were.
+// In version 3 it may have given their files row ids.
 func (t *tracker) committed(ctx context.Context, tbl *table.Table, replaced map[int]bool, rewrote bool) {
 	for index := range replaced {
 		t.published[index] = true
 	}
-	if !rewrote {
+	if !rewrote && tbl.Metadata().Version() < 3 {
 		t.table = tbl
 		return
 	}
@@ -158,7 +168,9 @@ func (t *tracker) checksum(ctx context.Context, tbl *table.Table, files []*place
 	if len(files) == 0 {
 		return noRows, nil
 	}
-	scan, err := scanOf(ctx, t.session, tbl, tasksOf(files))
+	ctx, end := duck.Scope(ctx)
+	defer end()
+	scan, err := snapshot.Scan(ctx, t.session, tbl, t.slicer.schema, tasksOf(files))
 	if err != nil {
 		return "", err
 	}
@@ -177,8 +189,8 @@ func idsOf(files []*placedFile) []string {
 	return ids
 }
 
-func tasksOf(files []*placedFile) []table.FileScanTask {
-	tasks := make([]table.FileScanTask, len(files))
+func tasksOf(files []*placedFile) []snapshot.Task {
+	tasks := make([]snapshot.Task, len(files))
 	for i, file := range files {
 		tasks[i] = file.task
 	}

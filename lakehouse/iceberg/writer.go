@@ -1,11 +1,11 @@
 package iceberg
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"errors"
 	"fmt"
-	"maps"
 	"os"
 	"path/filepath"
 	"strconv"
@@ -42,12 +42,17 @@ type writer struct {
 	session      *duck.Session
 	layout       layout
 	partitioners []partitioner
+	options      string // of a COPY, from the table's properties and sort order
+	metrics      ice.Properties
 	staging      *scratch.Dir
 }
 
-func newWriter(ctx context.Context, session *duck.Session, l layout) (*writer, error) {
-	partitioners, err := partitionersOf(ctx, session, l)
-	return &writer{session: session, layout: l, partitioners: partitioners}, err
+func newWriter(ctx context.Context, session *duck.Session, l layout, memoryLimit int64) (*writer, error) {
+	partitioners, errPartitions := partitionersOf(ctx, session, l)
+	options, errOptions := fileOptions(l.properties, memoryLimit)
+	order, errOrder := orderOption(ctx, session, l)
+	w := &writer{session: session, layout: l, partitioners: partitioners, options: options + order, metrics: metricsModes(l)}
+	return w, cmp.Or(errPartitions, errOptions, errOrder, session.PaceWrites(ctx, order != "", memoryLimit))
 }
 
 // The columns that group rows into files have names that no table will have.
@@ -58,29 +63,34 @@ func partitionKey(i int) string { return fmt.Sprint(sliceKey, "_", i) }
 // write stores the rows of a query that has the table's columns. No file mixes partitions, or
 // values of the expression sliceIndex.
 func (w *writer) write(ctx context.Context, query, sliceIndex string) ([]newFile, error) {
+	return w.writeAs(ctx, w.layout.schema, query, sliceIndex)
+}
+
+// writeAs takes a schema with more columns than the table's.
+func (w *writer) writeAs(ctx context.Context, schema *ice.Schema, query, sliceIndex string) ([]newFile, error) {
 	keys, names := []string{sliceIndex + " AS " + sliceKey}, []string{sliceKey}
 	for i, p := range w.partitioners {
 		keys, names = append(keys, p.expression+" AS "+partitionKey(i)), append(names, partitionKey(i))
 	}
 	// The query stays on the statement's first line, so that errors keep their line numbers.
 	statement := fmt.Sprintf("WITH lakefill_written AS (COPY (SELECT *, %s FROM (%s)) TO %s "+
-		"(FORMAT parquet, COMPRESSION zstd, FIELD_IDS %s, PARTITION_BY (%s), FILE_SIZE_BYTES %d, RETURN_STATS)) "+
+		"(FORMAT parquet, FIELD_IDS %s, PARTITION_BY (%s), %s, RETURN_STATS)) "+
 		"SELECT filename, partition_keys FROM lakefill_written",
 		strings.Join(keys, ", "), query, duck.Text(filepath.Join(w.staging.Path, rand.Text())),
-		columns.FieldIDs(w.layout.schema), strings.Join(names, ", "), table.WriteTargetFileSizeBytesDefault)
+		columns.FieldIDs(schema), strings.Join(names, ", "), w.options)
 
 	var files []newFile
 	var path string
 	var group duckdb.OrderedMap
 	err := w.session.Rows(ctx, statement, []any{&path, &group}, func() error {
-		written, err := w.register(path, &group)
+		written, err := w.register(schema, path, &group)
 		files = append(files, written)
 		return err
 	})
 	return files, err
 }
 
-func (w *writer) register(path string, group *duckdb.OrderedMap) (newFile, error) {
+func (w *writer) register(schema *ice.Schema, path string, group *duckdb.OrderedMap) (newFile, error) {
 	text := func(key string) (string, bool) {
 		value, _ := group.Get(key)
 		text, notNull := value.(string)
@@ -106,7 +116,7 @@ func (w *writer) register(path string, group *duckdb.OrderedMap) (newFile, error
 		return newFile{}, err
 	}
 	data, err := table.DataFileFromMetadata(table.DataFileArgs{
-		Schema: w.layout.schema, Spec: w.layout.spec, Properties: w.metricsFor(footer), PartitionValues: values,
+		Schema: schema, Spec: w.layout.spec, SortOrderID: w.layout.order.OrderID(), Properties: w.metricsFor(footer), PartitionValues: values,
 		Format: ice.ParquetFile, Content: ice.EntryContentData, Metadata: footer, FileSize: size,
 		FilePath: w.newPath(),
 	})
@@ -128,26 +138,4 @@ func syncAndReadFooter(path string) (*metadata.FileMetaData, int64, error) {
 		return nil, 0, err
 	}
 	return reader.MetaData(), info.Size(), nil
-}
-
-// metricsFor drops the bounds of a column if some row group has values but no bounds, as DuckDB
-// writes one that holds NaN. iceberg-go would bound the file by the other groups, and readers
-// would then skip it wrongly.
-func (w *writer) metricsFor(footer *metadata.FileMetaData) ice.Properties {
-	properties := ice.Properties{}
-	maps.Copy(properties, w.layout.properties)
-	for g := range footer.NumRowGroups() {
-		group := footer.RowGroup(g)
-		for c := range group.NumColumns() {
-			chunk, err := group.ColumnChunk(c)
-			if err != nil {
-				continue // DataFileFromMetadata reports it
-			}
-			if stats, _ := chunk.Statistics(); stats != nil && !stats.HasMinMax() && stats.NullCount() < chunk.NumValues() {
-				name, _ := w.layout.schema.FindColumnName(int(footer.Schema.Column(c).SchemaNode().FieldID()))
-				properties[table.MetricsModeColumnConfPrefix+"."+name] = "counts"
-			}
-		}
-	}
-	return properties
 }

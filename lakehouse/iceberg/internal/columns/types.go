@@ -161,3 +161,26 @@ func fieldIDs(fields []iceberg.NestedField) string {
 	}
 	return strings.Join(entries, ", ")
 }
+
+// PathTo lists the structs around a field, outermost first, and then the field. It is nil if there is none.
+func PathTo(fields []iceberg.NestedField, id int) []iceberg.NestedField {
+	for _, field := range fields {
+		if field.ID == id {
+			return []iceberg.NestedField{field}
+		}
+		if inner, isStruct := field.Type.(*iceberg.StructType); isStruct {
+			if path := PathTo(inner.Fields(), id); path != nil {
+				return append([]iceberg.NestedField{field}, path...)
+			}
+		}
+	}
+	return nil
+}
+
+// Inside spells a field of a struct, or of a struct in it.
+func Inside(value string, path []iceberg.NestedField) string {
+	for _, field := range path {
+		value = fmt.Sprintf("struct_extract(%s, %s)", value, duck.Text(field.Name))
+	}
+	return value
+}

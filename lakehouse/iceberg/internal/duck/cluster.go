@@ -1,6 +1,7 @@
 package duck
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -30,34 +31,84 @@ func (s *Sources) Cluster(ctx context.Context, first, last string, queries int, 
 	if queries <= scansPerSort {
 		return nil
 	}
-	candidates := namesNearDates(first, last)
+	run := repetition{namesNearDates(first, last), queries, from, until}
 	for _, source := range s.shared {
 		if !source.loaded && source.files == "" {
 			continue
 		}
-		columns, err := s.session.Describe(ctx, "FROM "+source.relation)
+		column, err := s.sortColumn(ctx, source, run)
+		if err == nil && column != "" {
+			err = s.load(ctx, source, "ORDER BY "+Name(column))
+		}
 		if err != nil {
 			return err
 		}
-		column, found := dateColumn(columns, candidates)
-		if !found {
+	}
+	return s.clusterTables(ctx, first, last, run)
+}
+
+// repetition is how a query will be run.
+type repetition struct {
+	candidates  []string // for the column that it filters on
+	queries     int
+	from, until time.Time
+}
+
+// clusterTables sorts those files of the lake's tables that both ends of the range read.
+func (s *Sources) clusterTables(ctx context.Context, first, last string, run repetition) error {
+	ctx, end := Scope(ctx)
+	defer end()
+	atFirst, errFirst := s.filesFor(ctx, first)
+	atLast, errLast := s.filesFor(ctx, last)
+	if err := cmp.Or(errFirst, errLast); err != nil {
+		return err
+	}
+	for table, chosen := range atFirst {
+		common, bytes := chosen.sizes, int64(0)
+		for location, size := range common {
+			if _, atBoth := atLast[table].sizes[location]; !atBoth {
+				delete(common, location)
+			} else {
+				bytes += size
+			}
+		}
+		if len(common) == 0 || bytes > mostBytesToLoad || table.sorted != "" {
 			continue
 		}
-		test := fmt.Sprintf("SELECT count(*) >= %d FROM %s", fewestRowsToSort, source.relation)
-		if !source.loaded {
-			test = scatteredTest(source.files, column, queries, from, until)
-		}
-		var worthwhile bool
-		if err := s.session.Row(ctx, test, &worthwhile); err != nil {
+		scan, err := table.Scan(ctx, chosen.where, func(location string) bool { _, isCommon := common[location]; return isCommon })
+		if err != nil {
 			return err
 		}
-		if worthwhile {
-			if err := s.load(ctx, source, "ORDER BY "+Name(column)); err != nil {
-				return err
+		source := &sharedSource{relation: "(" + scan.SQL + ")", files: scan.Files}
+		column, err := s.sortColumn(ctx, source, run)
+		if err == nil && column != "" {
+			if err = s.load(ctx, source, "ORDER BY "+Name(column)); err == nil {
+				table.sorted, table.sortedFiles = source.relation, common
 			}
+		}
+		if err != nil {
+			return err
 		}
 	}
 	return nil
+}
+
+// sortColumn gives "" unless sorting the source is worthwhile.
+func (s *Sources) sortColumn(ctx context.Context, source *sharedSource, run repetition) (string, error) {
+	columns, err := s.session.Describe(ctx, "FROM "+source.relation)
+	column, found := dateColumn(columns, run.candidates)
+	if !found {
+		return "", err
+	}
+	test := fmt.Sprintf("SELECT count(*) >= %d FROM %s", fewestRowsToSort, source.relation)
+	if !source.loaded {
+		test = scatteredTest(source.files, column, run.queries, run.from, run.until)
+	}
+	var worthwhile bool
+	if err := s.session.Row(ctx, test, &worthwhile); !worthwhile {
+		return "", err
+	}
+	return column, nil
 }
 
 // scatteredTest asks the Parquet footers how often the queries together would read each row.

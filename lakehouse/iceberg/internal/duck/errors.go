@@ -42,6 +42,9 @@ func explain(ctx context.Context, err error) error {
 	}
 	explained.Message = csvOptions.ReplaceAllString(explained.Message, "")
 	explained.Message = blankLines.ReplaceAllString(strings.ToValidUTF8(strings.TrimSpace(explained.Message), "?"), "\n  ")
+	if cause.Type == duckdb.ErrorTypeOutOfMemory {
+		explained.Remedy = "Raise --memory-limit, or lower --concurrency."
+	}
 	return explained
 }
 

@@ -26,6 +26,9 @@ type Session struct {
 	db      *sql.DB
 	scratch *scratch.Dir
 	serial  atomic.Int64
+	zone    *time.Location
+	copies  copies
+	probe   *probe // nil until a query names a table of the lake
 }
 
 // Text quotes a string for DuckDB.
@@ -44,7 +47,7 @@ func Open(ctx context.Context, zone *time.Location) (*Session, error) {
 	if err != nil {
 		return nil, errors.Join(err, dir.Remove())
 	}
-	s := &Session{db: sql.OpenDB(connector), scratch: dir}
+	s := &Session{db: sql.OpenDB(connector), scratch: dir, zone: zone, copies: copies{byKey: map[string]*localCopy{}}}
 	s.db.SetMaxIdleConns(64)
 	for _, setting := range []string{
 		"TimeZone = " + Text(zone.String()),
@@ -60,14 +63,39 @@ func Open(ctx context.Context, zone *time.Location) (*Session, error) {
 }
 
 // Close ends the session and removes its temporary files.
-func (s *Session) Close() error { return errors.Join(s.db.Close(), s.scratch.Remove()) }
+func (s *Session) Close() (err error) {
+	if s.probe != nil {
+		err = s.probe.Close()
+	}
+	return errors.Join(err, s.db.Close(), s.scratch.Remove())
+}
+
+// LimitMemory makes the session spill what does not fit in this many bytes.
+func (s *Session) LimitMemory(ctx context.Context, bytes int64) error {
+	return s.Exec(ctx, fmt.Sprintf("SET GLOBAL memory_limit = '%dB'", bytes))
+}
+
+// PaceWrites says after how many rows a thread flushes a partitioned write. A flush cannot spill, so it must fit
+// the memory limit, if there is one. A sorted write has only one, because each would start new files with an order of their own.
+func (s *Session) PaceWrites(ctx context.Context, sorted bool, memoryLimit int64) error {
+	const bytesPerRow, fewestRows, mostRows, never = 16 << 10, 2 << 10, 512 << 10, 1 << 50
+	rows := int64(mostRows)
+	if sorted {
+		rows = never
+	} else if memoryLimit > 0 {
+		rows = min(max(memoryLimit/bytesPerRow, fewestRows), mostRows)
+	}
+	return s.Exec(ctx, fmt.Sprint("SET GLOBAL partitioned_write_flush_threshold = ", rows))
+}
 
 // TempFile names a file that is removed with the session.
 func (s *Session) TempFile(extension string) string {
 	return filepath.Join(s.scratch.Path, s.uniqueName()+extension)
 }
 
-func (s *Session) uniqueName() string { return fmt.Sprint("lakefill_", s.serial.Add(1)) }
+const ownPrefix = "lakefill_"
+
+func (s *Session) uniqueName() string { return fmt.Sprint(ownPrefix, s.serial.Add(1)) }
 
 // Exec runs a statement.
 func (s *Session) Exec(ctx context.Context, statement string) error {
@@ -125,6 +153,9 @@ type Column struct {
 	// Value is an expression for the column that has exactly that type.
 	Value string
 }
+
+// IsUntyped reports whether the column, or a part of it, is a bare NULL.
+func (c Column) IsUntyped() bool { return c.Value != Name(c.Name) }
 
 // Followed by a space, the word is the name of a struct's field.
 var nullType = regexp.MustCompile(`"NULL"($|[^ ])`)

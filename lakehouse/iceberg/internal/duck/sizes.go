@@ -1,13 +1,23 @@
 package duck
 
-import "context"
+import (
+	"context"
+	"maps"
+)
 
-// Bytes adds up the sizes of what these bindings of a query read. A source that they share counts once.
+// Bytes adds up the sizes of what these bindings of a query read. A file that they share counts once.
 func (s *Sources) Bytes(ctx context.Context, queries []string) (total int64, err error) {
-	counted := map[string]bool{}
+	counted, inTables := map[string]bool{}, map[string]int64{}
 	for _, query := range queries {
+		files, err := s.filesFor(ctx, query)
+		if err != nil {
+			return 0, err
+		}
+		for _, chosen := range files {
+			maps.Copy(inTables, chosen.sizes)
+		}
 		for _, ref := range referencesOf(query) {
-			if counted[ref.Text] {
+			if counted[ref.Text] || s.tableOf(ref) != nil {
 				continue
 			}
 			counted[ref.Text] = true
@@ -18,13 +28,13 @@ func (s *Sources) Bytes(ctx context.Context, queries []string) (total int64, err
 			total += size
 		}
 	}
+	for _, size := range inTables {
+		total += size
+	}
 	return total, nil
 }
 
 func (s *Sources) bytesOf(ctx context.Context, ref reference) (size int64, err error) {
-	if source := s.shared[ref.Text]; source != nil && source.view != "" {
-		return source.bytes, nil
-	}
 	f, isFile, err := s.fileSource(ctx, ref)
 	if isFile {
 		err = s.session.Row(ctx, "SELECT CAST(coalesce(sum(size), 0) AS BIGINT) FROM read_blob("+f.paths+")", &size)

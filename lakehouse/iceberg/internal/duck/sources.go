@@ -11,17 +11,6 @@ import (
 	"github.com/lakefill/lakefill/sqlgen/token"
 )
 
-// Scan reads a table of the lake.
-type Scan struct {
-	SQL    string
-	Files  string // a list of the Parquet files behind it, or "" if there are none
-	Bytes  int64  // of the table's own files
-	Pinned string // names the table and its snapshot
-}
-
-// TableFinder returns nil for a name that is no table of the lake.
-type TableFinder func(ctx context.Context, name []string) (*Scan, error)
-
 // Sources points a query's references at its files and at the lake's tables.
 type Sources struct {
 	session   *Session
@@ -29,21 +18,20 @@ type Sources struct {
 	parses    bool // the query takes text apart
 	findTable TableFinder
 	shared    map[string]*sharedSource // by the reference's text
+	tables    map[string]*lakeTable    // by keyOf
 }
 
 // sharedSource is read by every slice, so it is looked up, and perhaps loaded, only once.
 type sharedSource struct {
 	relation string // what the query reads
 	alias    string // given unless the query has one
-	view     string // set for a table of the lake
 	files    string // set while it is read from Parquet files
 	loaded   bool
-	bytes    int64 // of a table of the lake
 }
 
 // NewSources resolves relative paths against dir, which is absolute.
 func NewSources(session *Session, dir string, findTable TableFinder) *Sources {
-	return &Sources{session: session, dir: dir, findTable: findTable, shared: map[string]*sharedSource{}}
+	return &Sources{session: session, dir: dir, findTable: findTable, shared: map[string]*sharedSource{}, tables: map[string]*lakeTable{}}
 }
 
 // Share prepares the sources that two bindings of one query have in common. CSV and JSON files are
@@ -67,9 +55,9 @@ func (s *Sources) Share(ctx context.Context, first, last string) (all bool, err 
 }
 
 func (s *Sources) share(ctx context.Context, ref reference, needsReader bool) (*sharedSource, error) {
-	if !ref.IsCall() && ref.Tokens[0].Kind != token.String {
-		if source, err := s.shareTable(ctx, ref); source != nil || err != nil {
-			return source, err
+	if isName(ref) {
+		if isTable, err := s.shareTable(ctx, ref.Name()); isTable || err != nil {
+			return &sharedSource{relation: ref.Text}, err
 		}
 	}
 	f, isFile, err := s.fileSource(ctx, ref)
@@ -89,52 +77,16 @@ func (s *Sources) share(ctx context.Context, ref reference, needsReader bool) (*
 	return source, unreadable(s.session.checkGuesses(ctx, f), f)
 }
 
-func (s *Sources) shareTable(ctx context.Context, ref reference) (*sharedSource, error) {
-	name := ref.Name()
-	scan, err := s.findTable(ctx, name)
-	if scan == nil {
-		return nil, err
-	}
-	// A view under the table's own name lets DuckDB decide whether a WITH clause hides it.
-	view := Name(name...)
-	if last := len(name) - 1; last > 0 {
-		schema := strings.Join(name[:last], ".")
-		if slices.Contains([]string{"temp", "system", "memory"}, strings.ToLower(schema)) {
-			schema += "." // DuckDB has catalogs of these names
-		}
-		view = Name(schema, name[last])
-		if err := s.session.Exec(ctx, "CREATE SCHEMA IF NOT EXISTS "+Name(schema)); err != nil {
-			return nil, err
-		}
-	}
-	return &sharedSource{relation: view, view: view, files: scan.Files, bytes: scan.Bytes}, s.session.Exec(ctx, "CREATE OR REPLACE VIEW "+view+" AS "+scan.SQL)
-}
-
 // load copies a source into the session, where it spills to disk if need be.
 func (s *Sources) load(ctx context.Context, source *sharedSource, orderBy string) error {
 	table := s.session.uniqueName()
 	if err := s.session.Exec(ctx, fmt.Sprintf("CREATE TABLE %s AS FROM %s %s", table, source.relation, orderBy)); err != nil {
 		return err
 	}
-	if source.view != "" {
-		return s.session.Exec(ctx, "CREATE OR REPLACE VIEW "+source.view+" AS FROM "+table)
-	}
 	old, wasLoaded := source.relation, source.loaded
 	source.relation, source.loaded = table, true
 	if wasLoaded {
 		return s.session.Exec(ctx, "DROP TABLE "+old)
-	}
-	return nil
-}
-
-// Refresh makes the query see the present rows of the tables that match.
-func (s *Sources) Refresh(ctx context.Context, query string, matches func(name []string) bool) error {
-	for _, ref := range referencesOf(query) {
-		if source := s.shared[ref.Text]; source != nil && source.view != "" && matches(ref.Name()) {
-			if _, err := s.shareTable(ctx, ref); err != nil {
-				return err
-			}
-		}
 	}
 	return nil
 }
@@ -151,8 +103,37 @@ func (s *Sources) CheckFiles(ctx context.Context, query string) error {
 	return nil
 }
 
-// Resolve rewrites a query to read its sources. It may be called concurrently.
+// Resolve rewrites a query to read its sources, for as long as the context's scope. It may be called concurrently.
 func (s *Sources) Resolve(ctx context.Context, query string) (string, error) {
+	query, err := s.resolveFiles(ctx, query)
+	if err != nil {
+		return "", err
+	}
+	return s.bindTables(ctx, query)
+}
+
+// Describe checks a query and the lake's files that it needs. It reads none of those, unless its columns depend on them.
+func (s *Sources) Describe(ctx context.Context, query string) ([]Column, error) {
+	ctx, end := Scope(ctx)
+	defer end()
+	resolved, err := s.resolveFiles(ctx, query)
+	if err != nil {
+		return nil, err
+	}
+	outline := s.inCatalog(resolved, outlineCatalog)
+	if mentions(reference{Tokens: token.Scan(query, token.DuckDB)}, "PIVOT", "PIVOT_WIDER") {
+		if outline, err = s.bindTables(ctx, resolved); err != nil {
+			return nil, err
+		}
+	}
+	columns, err := s.session.Describe(ctx, outline)
+	if err == nil {
+		_, err = s.filesFor(ctx, query)
+	}
+	return columns, err
+}
+
+func (s *Sources) resolveFiles(ctx context.Context, query string) (string, error) {
 	return references.Rewrite(query, referencesOf(query), func(ref reference) (string, error) {
 		source := s.shared[ref.Text]
 		if source == nil {
@@ -170,13 +151,14 @@ func (s *Sources) Resolve(ctx context.Context, query string) (string, error) {
 }
 
 // ResolveShared rewrites only the references to shared sources, so it suits a query that is in part resolved.
-func (s *Sources) ResolveShared(query string) (string, error) {
-	return references.Rewrite(query, referencesOf(query), func(ref reference) (string, error) {
+func (s *Sources) ResolveShared(ctx context.Context, query string) (string, error) {
+	query, _ = references.Rewrite(query, referencesOf(query), func(ref reference) (string, error) {
 		if source := s.shared[ref.Text]; source != nil {
 			return source.spell(ref), nil
 		}
 		return ref.Text, nil
 	})
+	return s.bindTables(ctx, query)
 }
 
 func (s *sharedSource) spell(ref reference) string {

@@ -3,6 +3,7 @@ package lake
 import (
 	"bytes"
 	"context"
+	"reflect"
 	"slices"
 	"strings"
 
@@ -48,19 +49,18 @@ func unescapeManifestList(snapshot *table.Snapshot) error {
 	if err != nil {
 		return err
 	}
-	version := 1
-	if snapshot.SequenceNumber > 0 {
+	version, firstRowID := 1, int64(0)
+	if snapshot.FirstRowID != nil {
+		version, firstRowID = 3, *snapshot.FirstRowID
+	} else if snapshot.SequenceNumber > 0 {
 		version = 2
 	}
-	for i, m := range manifests {
-		manifests[i] = iceberg.NewManifestFile(version, unescape(m.FilePath()), m.Length(), m.PartitionSpecID(), m.SnapshotID()).
-			Content(m.ManifestContent()).SequenceNum(m.SequenceNum(), m.MinSequenceNum()).
-			AddedFiles(m.AddedDataFiles()).ExistingFiles(m.ExistingDataFiles()).DeletedFiles(m.DeletedDataFiles()).
-			AddedRows(m.AddedRows()).ExistingRows(m.ExistingRows()).DeletedRows(m.DeletedRows()).
-			Partitions(m.Partitions()).KeyMetadata(m.KeyMetadata()).Build()
+	for _, m := range manifests {
+		// iceberg-go's builder would lose a manifest's first row id, and the type behind its interface is not exported.
+		reflect.ValueOf(m).Elem().FieldByName("Path").SetString(unescape(m.FilePath()))
 	}
 	var list bytes.Buffer
-	if err := iceberg.WriteManifestList(version, &list, snapshot.SnapshotID, snapshot.ParentSnapshotID, &snapshot.SequenceNumber, 0, manifests); err != nil {
+	if err := iceberg.WriteManifestList(version, &list, snapshot.SnapshotID, snapshot.ParentSnapshotID, &snapshot.SequenceNumber, firstRowID, manifests); err != nil {
 		return err
 	}
 	snapshot.ManifestList = unescape(snapshot.ManifestList)
