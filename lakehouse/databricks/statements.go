@@ -131,7 +131,7 @@ func (s step) counts(stray string) string {
 		fmt.Sprintf("SELECT %s, 1, 0, 0, CASE WHEN %s THEN NULL ELSE %s END FROM lakefill_rows", index, where, stray),
 	}
 	if s.priorVersion != "" {
-		hash = sparksql.Checksum(sparksql.Names(s.table.Columns)).Value
+		hash = sparksql.Checksum(sparksql.Names(s.table.Found())).Value
 		branches = append(branches, fmt.Sprintf("SELECT %s, 0, 0, -%s, NULL FROM %s WHERE %s", index, hash, s.table.AsOf(s.priorVersion), where))
 	}
 	branches = append(branches, fmt.Sprintf("SELECT %s, 0, 1, %s, NULL FROM %s WHERE %s", index, hash, s.table.SQL, where))

@@ -97,6 +97,9 @@ func (t *target) prepare(ctx context.Context, work engine.Work) (*attempt, error
 			return nil, err
 		}
 	}
+	if err := t.addColumns(ctx); err != nil {
+		return nil, err
+	}
 	a, files, err := t.draft(work)
 	if err != nil {
 		return nil, err

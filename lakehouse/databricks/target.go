@@ -92,7 +92,10 @@ func (t *target) openUnread() error {
 		Slices: t.Slices, RowsBefore: make([]int64, len(t.Slices)), Exists: true, Unread: true,
 		ReadsTarget: t.Query != nil && t.table.IsNamedIn(t.Query.Bind(t.Slices[0])),
 	}
-	t.table.AssessDelta(&t.description)
+	if t.table.AssessDelta(&t.description); t.AddColumns {
+		t.description.Refuse("--add-columns cannot be used here: the table's columns cannot be read without a warehouse_id",
+			"Give the connection one, or add them yourself: ALTER TABLE "+t.table.SQL+" ADD COLUMNS (<name> <type>)")
+	}
 	t.description.Strategy, t.description.Undo = "REPLACE WHERE", engine.Undo{Impossible: "the table's version cannot be read without a warehouse_id, so there is none to go back to."}
 	if fitted == nil {
 		t.description.Hazards = []engine.Hazard{{Name: "positional", Message: "REPLACE WHERE matches columns by position, and the table's are not known. List them in order under columns: in " +
@@ -122,6 +125,7 @@ func (t *target) assess() error {
 	d, keys, partitions := &t.description, sparksql.Names(t.slicer.Columns), t.table.PartitionColumns()
 	switch kind := t.table.Details["Type"]; {
 	case t.driver.compute.kind == onPipeline:
+		t.table.RefuseColumns(d, "a pipeline owns this table, and takes its columns from its flow")
 	case kind == "STREAMING_TABLE" || kind == "MATERIALIZED_VIEW":
 		d.Refuse("a pipeline owns this table, and its next update could undo a write", "Give it a REPLACE WHERE flow, and use a connection with its pipeline_id.")
 	case t.table.Provider == "delta":
@@ -157,16 +161,33 @@ func (t *target) readState(ctx context.Context) error {
 			t.description.Undo.Impossible = "this table cannot be read at an earlier version."
 		}
 	}
-	shape, err := reader.Rows(ctx, shapeQuery(t.table))
-	if err != nil || len(shape) == 0 {
+	if err := t.readShape(ctx); err != nil || t.shape == "" {
 		return err
 	}
-	t.shape = shape[0].Text(0)
 	tallies, err := t.slicer.TallyTable(ctx, t.table.SQL, t.description.Slices, sparksql.CountOnly)
 	for i, before := range tallies {
 		t.description.RowsBefore[i] = before.Rows
 	}
 	return err
+}
+
+func (t *target) readShape(ctx context.Context) error {
+	shape, err := t.driver.reader.Rows(ctx, shapeQuery(t.table))
+	if len(shape) > 0 {
+		t.shape = shape[0].Text(0)
+	}
+	return err
+}
+
+// addColumns comes before the tasks, which run side by side and may take no settings.
+func (t *target) addColumns(ctx context.Context) error {
+	if len(t.table.Added) == 0 {
+		return nil
+	}
+	if _, err := t.table.AddColumns(ctx, t.driver.reader); err != nil {
+		return err
+	}
+	return t.readShape(ctx)
 }
 
 func (t *target) Describe() engine.Description { return t.description }

@@ -80,7 +80,10 @@ func (t *target) loadPartition(ctx context.Context, s *session, slice sqlgen.Sli
 			model = t.table
 		}
 		table = t.newStaging(model.schema)
-		return cloneShape(ctx, s, model.sql, table.sql)
+		if err := cloneShape(ctx, s, model.sql, table.sql); err != nil || len(t.added) == 0 {
+			return err
+		}
+		return s.exec(ctx, t.alteration(table.sql, "IF NOT EXISTS "))
 	})
 	if err != nil {
 		return table, model, err

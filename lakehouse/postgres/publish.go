@@ -100,6 +100,9 @@ func (c *commit) write(ctx context.Context, stamp engine.Stamp) error {
 		return err
 	}
 	c.id = ids[0]
+	if err := c.addColumns(ctx); err != nil {
+		return err
+	}
 	switch c.strategy {
 	case deleteInsert:
 		err = c.deleteAndInsert(ctx)

@@ -114,7 +114,7 @@ func (t *target) Stored(ctx context.Context, version engine.Version, batch []sql
 	case t.table.kind == "" || version == engine.NoRows:
 		return t.selected("", nil, nil), nil
 	case version == engine.Now:
-		return t.selected(t.table.sql, t.columns, batch), nil
+		return t.selected(t.table.sql, t.found(), batch), nil
 	}
 	err = t.pool.with(ctx, func(s *session) error {
 		if commit, isBefore := strings.CutSuffix(string(version), beforeSuffix); isBefore {

@@ -25,7 +25,8 @@ type target struct {
 	pool   *pool
 
 	table       relation
-	columns     []audit.Column
+	columns     []audit.Column // ending with the added ones
+	added       []audit.Column
 	list        string // the columns, quoted
 	fitted      string // the same from the query's, cast without loss
 	key         *sqlgen.Key
@@ -62,6 +63,7 @@ func (t *target) open(ctx context.Context, s *session) (err error) {
 	switch exists := t.table.kind != ""; {
 	case exists:
 		t.columns, err = columnsOf(ctx, s, t.table.sql)
+		t.extend(returned)
 	case t.Create && t.Query != nil:
 		t.columns = returned
 	default:
@@ -92,7 +94,11 @@ func (t *target) describe(ctx context.Context, s *session) (err error) {
 	}
 	d.RowsBefore = make([]int64, len(d.Slices))
 	if d.Exists {
-		tallies, err := t.tallyStored(ctx, s, t.table.sql, d.Slices)
+		stored := t.table.sql
+		if len(t.added) > 0 {
+			stored = "(" + t.selected(stored, t.found(), d.Slices) + ") AS lakefill_stored"
+		}
+		tallies, err := t.tallyStored(ctx, s, stored, d.Slices)
 		if err != nil {
 			return err
 		}
@@ -103,7 +109,10 @@ func (t *target) describe(ctx context.Context, s *session) (err error) {
 			return err
 		}
 	}
-	return t.chooseStrategy(ctx, s)
+	if err := t.chooseStrategy(ctx, s); err != nil {
+		return err
+	}
+	return t.assessColumns(ctx, s)
 }
 
 func startOf(slice sqlgen.Slice) string {

@@ -37,6 +37,9 @@ func (t *target) Publish(ctx context.Context, staged []stagedSlice, stamp engine
 		if err := t.checkUntouched(ctx, w, staged); err != nil {
 			return struct{}{}, backoff.Permanent(err)
 		}
+		if err := t.addColumns(ctx); err != nil {
+			return struct{}{}, backoff.Permanent(err)
+		}
 		err := t.format.replace(ctx, w)
 		if err != nil && !sparksql.Mentions(err, lostRace) {
 			err = backoff.Permanent(t.lookAfter(context.WithoutCancel(ctx), w, err))
@@ -46,6 +49,18 @@ func (t *target) Publish(ctx context.Context, staged []stagedSlice, stamp engine
 	if err == nil {
 		t.keep(context.WithoutCancel(ctx), stamp, (*versioned).keepNew)
 		t.dropPublished(ctx, staged)
+	}
+	return err
+}
+
+// addColumns waits for the first rows that are fit to publish, because Spark cannot add a column and write in one commit.
+func (t *target) addColumns(ctx context.Context) error {
+	if len(t.columns) == len(t.table.Columns) {
+		return nil
+	}
+	now, err := t.table.AddColumns(context.WithoutCancel(ctx), t.session)
+	if err == nil {
+		t.columns = now
 	}
 	return err
 }
@@ -72,8 +87,8 @@ func (t *target) checkUntouched(ctx context.Context, w write, staged []stagedSli
 	now, err := t.session.Columns(ctx, "SELECT * FROM "+t.table.SQL)
 	if err != nil {
 		return err
-	} else if sparksql.Declare(now) != sparksql.Declare(t.table.Columns) {
-		return errors.New("the table's columns changed during the run, and nothing more was written\n  Check the job against them, and run again")
+	} else if sparksql.Declare(now) != sparksql.Declare(t.columns) {
+		return sparksql.ErrColumnsChanged
 	}
 	for i, s := range staged {
 		if changed[slices.Index(w.slices, s.Task.Slice)] {

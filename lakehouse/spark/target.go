@@ -31,6 +31,7 @@ type target struct {
 
 	work    engine.Work
 	keptOld bool
+	columns []sparksql.Field // that the table must have at the next commit
 }
 
 func (d *driver) Open(ctx context.Context, request engine.Request) (engine.Target, error) {
@@ -55,7 +56,7 @@ func (t *target) open(ctx context.Context) error {
 	if t.opened, t.description, err = sparksql.Open(ctx, t.session, t.Request, t.driver.client.Location(), design); err != nil {
 		return err
 	}
-	t.table, t.slicer = &table{t.opened.Table, t.session}, t.opened.Slicer
+	t.table, t.slicer, t.columns = &table{t.opened.Table, t.session}, t.opened.Slicer, t.opened.Table.Found()
 	if t.format, err = formatOf(ctx, t.Request, t.table, t.slicer, version); err != nil {
 		return err
 	}

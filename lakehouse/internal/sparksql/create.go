@@ -12,7 +12,7 @@ import (
 // Design describes the table that --create will make: the query's columns, partitioned by the slice.
 func Design(job *sqlgen.Job, returned []Field, provider string) (*Table, error) {
 	for _, column := range returned {
-		if column.Type.Kind == "" || strings.Contains(column.Type.String(), "VOID") {
+		if !isStorable(column.Type) {
 			return nil, &sqlgen.InputError{Cause: fmt.Sprintf("column %s has no type that a new table can hold", column.Name), Remedy: "Cast it, or create the table yourself."}
 		}
 	}

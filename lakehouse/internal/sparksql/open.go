@@ -52,6 +52,8 @@ func Open(ctx context.Context, session Session, request engine.Request, location
 	}
 	if err == nil && !o.exists {
 		o.Table, err = design(returned)
+	} else if err == nil {
+		err = o.Table.extend(request, returned)
 	}
 	if err != nil {
 		return nil, d, o.InJob(err)
@@ -66,6 +68,7 @@ func Open(ctx context.Context, session Session, request engine.Request, location
 	if d.RowsBefore = make([]int64, len(d.Slices)); !o.exists {
 		d.Version = engine.NoRows
 	}
+	o.Table.assessColumns(&d)
 	return o, d, o.InJob(err)
 }
 

@@ -87,17 +87,21 @@ func (o *Opened) selectListAt(version engine.Version) string {
 
 // storedQuery needs Stored to have seen the version.
 func (o *Opened) storedQuery(version engine.Version, batch []sqlgen.Slice) string {
+	// An added column may not be there yet, and is NULL in any slice that is still to replace.
+	list := make([]string, len(o.Table.Columns))
+	for i, column := range o.Table.Columns {
+		if list[i] = token.Spark.QuoteName(column.Name); !o.exists || o.Table.isAdded(column) {
+			list[i] = cast("NULL", column.Type) + " AS " + list[i]
+		}
+	}
+	present := "SELECT " + strings.Join(list, ", ")
 	switch {
 	case !o.exists:
-		list := make([]string, len(o.Table.Columns))
-		for i, column := range o.Table.Columns {
-			list[i] = cast("NULL", column.Type) + " AS " + token.Spark.QuoteName(column.Name)
-		}
-		return "SELECT " + strings.Join(list, ", ") + " WHERE false"
+		return present + " WHERE false"
 	case version == engine.NoRows:
-		return "SELECT * FROM " + o.Table.SQL + " WHERE false"
+		return present + " FROM " + o.Table.SQL + " WHERE false"
 	case version == engine.Now:
-		return "SELECT * FROM " + o.Table.SQL + " WHERE " + o.Slicer.Predicate(batch)
+		return present + " FROM " + o.Table.SQL + " WHERE " + o.Slicer.Predicate(batch)
 	}
 	return fmt.Sprintf("SELECT %s FROM %s WHERE %s", o.selectListAt(version), o.Table.AsOf(string(version)), o.Slicer.Predicate(batch))
 }

@@ -14,7 +14,8 @@ type Table struct {
 	SQL        string   // its name, quoted
 	FullName   []string // with its catalog, where Spark gives that
 	Provider   string   // in lower case
-	Columns    []Field
+	Columns    []Field  // with those that the run adds
+	Added      []Field
 	Partitions []PartitionField
 	Details    map[string]string // by DESCRIBE's labels
 }

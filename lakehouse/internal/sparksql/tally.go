@@ -138,7 +138,7 @@ func (s *Slicer) partitionClause(values Row) string {
 // ChangedSince tells which slices of a Delta or Iceberg table hold other rows than at this version, or
 // for "" any rows. It compares rows and not files: a compaction, or a write to a neighbour, rewrites those too.
 func (s *Slicer) ChangedSince(ctx context.Context, t *Table, version string, some []sqlgen.Slice) ([]bool, error) {
-	then, names := make([]Tally, len(some)), Names(t.Columns)
+	then, names := make([]Tally, len(some)), Names(t.Found())
 	if version != "" {
 		var err error
 		if names, err = t.ColumnsKeptSince(ctx, s.Session, version); err == nil {

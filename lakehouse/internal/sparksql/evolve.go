@@ -1,0 +1,70 @@
+package sparksql
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/lakefill/lakefill/lakehouse/internal/engine"
+	"github.com/lakefill/lakefill/sqlgen"
+)
+
+// ErrColumnsChanged is for a table whose columns are no longer those that the plan saw.
+var ErrColumnsChanged = errors.New("the table's columns changed during the run, and nothing more was written\n  Check the job against them, and run again")
+
+func isStorable(t Type) bool { return t.Kind != "" && !strings.Contains(t.String(), "VOID") }
+
+// extend puts the columns that the request adds among the table's, where an ALTER TABLE will.
+func (t *Table) extend(request engine.Request, returned []Field) error {
+	for _, i := range request.ColumnsToAdd(Names(returned), Names(t.Columns)) {
+		if !isStorable(returned[i].Type) {
+			return &sqlgen.InputError{Cause: fmt.Sprintf("the new column %s has no type that a table can hold", returned[i].Name), Remedy: "Cast it, as in CAST(NULL AS STRING)."}
+		}
+		t.Added = append(t.Added, returned[i])
+	}
+	at := len(t.Columns)
+	if t.IsFiles() { // whose partition columns stay last
+		at -= len(t.Partitions)
+	}
+	t.Columns = slices.Concat(t.Columns[:at], t.Added, t.Columns[at:])
+	return nil
+}
+
+func (t *Table) isAdded(column Field) bool { return slices.Contains(Names(t.Added), column.Name) }
+
+// Found lists the columns that the table had when it was opened.
+func (t *Table) Found() []Field { return slices.DeleteFunc(slices.Clone(t.Columns), t.isAdded) }
+
+func (t *Table) alteration() string {
+	return fmt.Sprintf("ALTER TABLE %s ADD COLUMNS (%s)", t.SQL, Declare(t.Added))
+}
+
+// RefuseColumns says why the columns must be added by the user, if there are any.
+func (t *Table) RefuseColumns(d *engine.Description, why string) {
+	if len(t.Added) > 0 {
+		d.Refuse("--add-columns cannot be used here: "+why, "Add them yourself, and run again: "+t.alteration())
+	}
+}
+
+func (t *Table) assessColumns(d *engine.Description) {
+	if d.Adds = columnsOf(t.Added); !slices.Contains([]string{"delta", "iceberg", "parquet", "orc"}, t.Provider) {
+		t.RefuseColumns(d, fmt.Sprintf("the old partitions of a %s table may keep a schema of their own, or be read by position", t.Provider))
+	}
+}
+
+// AddColumns alters a table that has the columns it was found with, and gives those that it has then. A catalog may widen a type.
+func (t *Table) AddColumns(ctx context.Context, session Session) ([]Field, error) {
+	now, err := session.Columns(ctx, "SELECT * FROM "+t.SQL)
+	if err == nil && Declare(now) == Declare(t.Found()) {
+		if _, err = session.Rows(ctx, t.alteration()); err != nil {
+			return nil, fmt.Errorf("adding the columns: %w\n  Add them yourself, and run again: %s", err, t.alteration())
+		}
+		now, err = session.Columns(ctx, "SELECT * FROM "+t.SQL)
+	}
+	if err == nil && (!slices.Equal(Names(now), Names(t.Columns)) || Declare(slices.DeleteFunc(slices.Clone(now), t.isAdded)) != Declare(t.Found())) {
+		err = ErrColumnsChanged
+	}
+	return now, err
+}
