@@ -7,7 +7,7 @@ inputs:
     description: lint, doctor, plan or run
     required: true
   job:
-    description: The job file, for doctor, plan and run
+    description: The job file, for doctor, plan and run. For plan and run it may be a folder of jobs
   from:
     description: The first slice, such as 2025-03-01
   to:

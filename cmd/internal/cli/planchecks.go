@@ -106,7 +106,7 @@ func (p *savedPlan) checkTable(then savedTable, now lakehouse.Plan) error {
 	case now.Location != then.Location || now.Table != then.Table:
 		return p.stale(fmt.Sprintf("the target was %s at %s, and is now %s at %s: it has changed", then.Table, then.Location, now.Table, now.Location))
 	case then.TableExists && !now.TableExists:
-		return p.stale("the table " + now.Table + " has been dropped")
+		return p.stale(now.Table + ": the table has been dropped")
 	case now.Fingerprint != then.Fingerprint:
 		return p.stale("the plan's own copy of the job or of its variables has changed")
 	case !slices.Equal(now.Columns, then.Columns):

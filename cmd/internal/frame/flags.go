@@ -41,7 +41,7 @@ func readEnvironment(command *cobra.Command, getenv func(string) string) (err er
 // AddConnectionFlags adds the two flags that every command takes.
 func AddConnectionFlags(root *cobra.Command, config, connection *string) {
 	root.PersistentFlags().StringVar(config, "config", "", "the lakefill.yaml `file` (default: the nearest in or above the job's folder)")
-	root.PersistentFlags().StringVar(connection, "connection", "", "the `name` of a connection in lakefill.yaml")
+	root.PersistentFlags().StringVar(connection, "connection", "", "the `name` of a connection in lakefill.yaml, or of a catalog in .pyiceberg.yaml")
 }
 
 // Choice adds a flag that takes one of a few words, and completes them in the shell.
