@@ -97,5 +97,10 @@ func (t *target) compute(ctx context.Context, batch []engine.Task) ([]newFile, e
 		keyValues = append(keyValues, fmt.Sprintf("%s || coalesce(CAST(%s AS VARCHAR), 'NULL')", duck.Text(name+" = "), duck.Name(name)))
 	}
 	stray := duck.Raise(strayMessage, "concat_ws(', ', "+strings.Join(keyValues, ", ")+")")
+	if partition, isOne := t.slicer.partitionOf(slices[0], t.layout.spec); isOne && len(slices) == 1 && t.layout.order.IsUnsorted() {
+		guarded := fmt.Sprintf("SELECT * REPLACE (CASE WHEN %s THEN %[2]s ELSE %[3]s END AS %[2]s) FROM (%[4]s)",
+			t.slicer.key.Predicate(token.DuckDB, slices...), duck.Name(t.slicer.fields[0].Name), stray, query)
+		return t.writer.writeOne(ctx, guarded, partition)
+	}
 	return t.writer.write(ctx, query, fmt.Sprintf("coalesce(%s, %s)", t.slicer.key.Index(token.DuckDB, slices...), stray))
 }

@@ -111,6 +111,13 @@ func (w *writer) register(schema *ice.Schema, path string, group *duckdb.Ordered
 	if err != nil {
 		return newFile{}, err
 	}
+	written, err := w.describe(schema, path, values)
+	written.slice = slice
+	return written, err
+}
+
+// describe makes a written file durable, and gives its entry for a manifest.
+func (w *writer) describe(schema *ice.Schema, path string, values map[int]any) (newFile, error) {
 	footer, size, err := syncAndReadFooter(path)
 	if err != nil {
 		return newFile{}, err
@@ -120,7 +127,7 @@ func (w *writer) register(schema *ice.Schema, path string, group *duckdb.Ordered
 		Format: ice.ParquetFile, Content: ice.EntryContentData, Metadata: footer, FileSize: size,
 		FilePath: w.newPath(),
 	})
-	return newFile{DataFile: data, slice: slice, staged: path}, err
+	return newFile{DataFile: data, staged: path}, err
 }
 
 func syncAndReadFooter(path string) (*metadata.FileMetaData, int64, error) {
