@@ -138,17 +138,21 @@ func sameVersionRuns(some []sqlgen.Slice, versions []engine.Version, yield func(
 
 // profilesAt reads each slice at its own version.
 func profilesAt(ctx context.Context, target engine.Target, job *sqlgen.Job, some []sqlgen.Slice, versions []engine.Version) []side {
+	return profilesBy(ctx, target, profilerOf(target, job), some, versions)
+}
+
+func profilesBy(ctx context.Context, target engine.Target, profiler audit.Profiler, some []sqlgen.Slice, versions []engine.Version) []side {
 	sides := make([]side, len(some))
 	sameVersionRuns(some, versions, func(at int, batch []sqlgen.Slice) {
 		var profiles []audit.Profile
 		query, err := target.Reader().Stored(ctx, versions[at], batch)
 		if errors.Is(err, engine.ErrSliceGone) && len(batch) > 1 {
 			for i := range batch {
-				sides[at+i] = profilesAt(ctx, target, job, batch[i:i+1], versions[at+i:])[0]
+				sides[at+i] = profilesBy(ctx, target, profiler, batch[i:i+1], versions[at+i:])[0]
 			}
 			return
 		} else if err == nil {
-			profiles, err = profilerOf(target, job).Slices(ctx, query, batch)
+			profiles, err = profiler.Slices(ctx, query, batch)
 		}
 		for i := range batch {
 			if sides[at+i].err = err; err == nil {

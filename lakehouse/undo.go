@@ -85,6 +85,7 @@ func (b *Backfill) planUndo(ctx context.Context, p *past, allowed allowances) er
 		return ctx.Err()
 	}
 	now, differs := b.readSince(ctx, p)
+	restored := b.alreadyRestored(ctx, was, now, differs)
 	rerun, err := b.rerunSince(ctx, p.id)
 	if err != nil {
 		return err
@@ -94,7 +95,7 @@ func (b *Backfill) planUndo(ctx context.Context, p *past, allowed allowances) er
 	var changed []sqlgen.Slice
 	for i, slice := range b.slices {
 		planned := &b.plan.Slices[i]
-		if planned.RowsAfter = new(old[i].Rows); differs[i] && now[i].err == nil && now[i].Same(old[i].Profile) {
+		if planned.RowsAfter = new(old[i].Rows); restored[i] {
 			planned.Status = Skipped // an earlier undo has put it back
 			continue
 		}
@@ -111,7 +112,7 @@ func (b *Backfill) planUndo(ctx context.Context, p *past, allowed allowances) er
 	return b.finishPlan(ctx, tasks, hazards, allowed, nil)
 }
 
-// readOld reads every row that is to be put back, or says why that cannot be done.
+// readOld reads and counts every row that is to be put back, or says why that cannot be done.
 func (b *Backfill) readOld(ctx context.Context, p *past, was []engine.Version) (old []side, refusal string) {
 	const remedy = "\n  Backfill the range with the earlier job instead."
 	switch impossible := b.target.Describe().Undo.Impossible; {
@@ -122,7 +123,9 @@ func (b *Backfill) readOld(ctx context.Context, p *past, was []engine.Version) (
 	case p.partial || slices.Contains(was, engine.Now):
 		return nil, fmt.Sprintf("the undo has expired: the table no longer records what run %s replaced.%s", p.id, remedy)
 	}
-	old = profilesAt(ctx, b.target, withoutAudit(b.job), b.slices, was)
+	counter := profilerOf(b.target, withoutAudit(b.job))
+	counter.OnlyCounts = true
+	old = profilesBy(ctx, b.target, counter, b.slices, was)
 	if i := slices.IndexFunc(old, func(s side) bool { return s.err != nil }); i >= 0 {
 		return nil, fmt.Sprintf("the undo has expired, or the old rows of %s cannot be read: %v%s", b.slices[i], old[i].err, remedy)
 	}
@@ -159,6 +162,23 @@ func (b *Backfill) readSince(ctx context.Context, p *past) (now []side, differs 
 		}
 	})
 	return now, differs
+}
+
+// alreadyRestored tells which of the slices that differ from the run's rows have their old ones.
+func (b *Backfill) alreadyRestored(ctx context.Context, was []engine.Version, now []side, differs []bool) []bool {
+	var positions []int
+	var some []sqlgen.Slice
+	var versions []engine.Version
+	for i, slice := range b.slices {
+		if differs[i] && now[i].err == nil {
+			positions, some, versions = append(positions, i), append(some, slice), append(versions, was[i])
+		}
+	}
+	restored := make([]bool, len(b.slices))
+	for n, old := range profilesAt(ctx, b.target, withoutAudit(b.job), some, versions) {
+		restored[positions[n]] = old.err == nil && now[positions[n]].Same(old.Profile)
+	}
+	return restored
 }
 
 // rerunSince marks the slices that a later backfill wrote last, even if with the same rows.

@@ -25,6 +25,7 @@ var speech = audit.Speech{
 	Checksum: func(columns []string) string {
 		return "sum(md5_number_lower(CAST(row(" + strings.Join(columns, ", ") + ") AS VARCHAR)))"
 	},
+	Touch: func(columns []string) string { return "max(hash(" + strings.Join(columns, ", ") + "))" },
 }
 
 // reader reads the range at any snapshot. It shares nothing that changes with the publisher.

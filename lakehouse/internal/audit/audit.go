@@ -19,6 +19,8 @@ type Speech struct {
 	RowsAsJSON string
 	// Checksum is an aggregate of these quoted columns, a whole number that does not depend on the rows' order.
 	Checksum func(columns []string) string
+	// Touch is optional: an aggregate that is cheaper than Checksum, and also fails if a value cannot be read.
+	Touch func(columns []string) string
 }
 
 // Row holds each value as text, or nil for NULL.

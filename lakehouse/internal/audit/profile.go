@@ -44,6 +44,8 @@ type Profiler struct {
 	Key     *sqlgen.Key
 	Columns []Column
 	Job     *sqlgen.Job // its audit columns are left out of checksums, and its partition out of totals
+	// OnlyCounts still reads every value, but leaves all of a slice's profile except Rows without meaning.
+	OnlyCounts bool
 }
 
 func (p Profiler) compared() (names []string) {
@@ -58,7 +60,13 @@ func (p Profiler) compared() (names []string) {
 // Slices profiles each of these neighbouring slices in a query's rows.
 func (p Profiler) Slices(ctx context.Context, query string, batch []sqlgen.Slice) ([]Profile, error) {
 	s := p.Runner.Speech()
+	if p.OnlyCounts && s.Touch != nil {
+		s.Checksum = s.Touch
+	}
 	list := []string{"lakefill_slice", "count(*)", s.Checksum(s.quote(p.compared()))}
+	if p.OnlyCounts {
+		p.Columns = nil
+	}
 	for _, column := range p.Columns {
 		total := "NULL"
 		if column.Kind != Other && !hasName(p.Job.Partition, column.Name) {
