@@ -16,6 +16,8 @@ import (
 const (
 	// Sorting a source costs about as much as this many filtered scans of it.
 	scansPerSort = 16
+	// Loading one as it is costs about this many.
+	scansPerLoad = 4
 	// Opening a file costs about as much as scanning this many rows.
 	rowsPerOpen = 10_000
 	// Below this, a loaded source is one or two row groups, and its order does not matter.
@@ -39,6 +41,8 @@ func (s *Sources) Cluster(ctx context.Context, first, last string, queries int, 
 		column, err := s.sortColumn(ctx, source, run)
 		if err == nil && column != "" {
 			err = s.load(ctx, source, "ORDER BY "+Name(column))
+		} else if err == nil && !source.loaded {
+			err = s.loadIfReread(ctx, source, first, run)
 		}
 		if err != nil {
 			return err
@@ -102,7 +106,7 @@ func (s *Sources) sortColumn(ctx context.Context, source *sharedSource, run repe
 	}
 	test := fmt.Sprintf("SELECT count(*) >= %d FROM %s", fewestRowsToSort, source.relation)
 	if !source.loaded {
-		test = scatteredTest(source.files, column, run.queries, run.from, run.until)
+		test = scatteredTest(source.files, column, run.queries, run.from, run.until, scansPerSort)
 	}
 	var worthwhile bool
 	if err := s.session.Row(ctx, test, &worthwhile); !worthwhile {
@@ -111,18 +115,46 @@ func (s *Sources) sortColumn(ctx context.Context, source *sharedSource, run repe
 	return column, nil
 }
 
-// scatteredTest asks the Parquet footers how often the queries together would read each row.
-func scatteredTest(files, column string, queries int, from, until time.Time) string {
+// loadIfReread loads files that are in date order, but whose row groups each span many slices. A query
+// decompresses the whole of a group for its own part.
+func (s *Sources) loadIfReread(ctx context.Context, source *sharedSource, query string, run repetition) error {
+	columns, err := s.session.Describe(ctx, "FROM "+source.relation)
+	column, found := dateColumn(columns, run.candidates)
+	if !found {
+		return err
+	}
+	// A load takes every column, and the queries only those that they name.
+	tokens, named := token.Scan(query, token.DuckDB), 0
+	for _, c := range columns {
+		if slices.ContainsFunc(tokens, func(t token.Token) bool { return t.IsName() && strings.EqualFold(t.Value(), c.Name) }) {
+			named++
+		}
+	}
+	for i := 1; i < len(tokens); i++ {
+		if tokens[i].Is("*") && tokens[i-1].Is("SELECT", ",", ".") {
+			named = len(columns)
+		}
+	}
+	scans := scansPerLoad * float64(len(columns)) / float64(max(named, 1))
+	var worthwhile bool
+	if err := s.session.Row(ctx, scatteredTest(source.files, column, run.queries, run.from, run.until, scans), &worthwhile); !worthwhile {
+		return err
+	}
+	return s.load(ctx, source, "")
+}
+
+// scatteredTest asks the Parquet footers whether the queries together would read each row more often than this.
+func scatteredTest(files, column string, queries int, from, until time.Time, scans float64) string {
 	return fmt.Sprintf(`
 		SELECT coalesce(any_value(bytes) <= %[5]d AND
 			sum(row_group_num_rows * greatest(0, least(high, %[3]d) - greatest(low, %[2]d))) * %[4]d / (%[3]d - %[2]d)
-				+ count(DISTINCT file_name) * %[4]d * %[7]d > %[6]d * greatest(sum(row_group_num_rows), %[8]d), false)
+				+ count(DISTINCT file_name) * %[4]d * %[7]d > %[6]f * greatest(sum(row_group_num_rows), %[8]d), false)
 		FROM (
 			SELECT *, sum(total_uncompressed_size) OVER () AS bytes,
 				epoch(TRY_CAST(stats_min_value AS TIMESTAMPTZ)) AS low, epoch(TRY_CAST(stats_max_value AS TIMESTAMPTZ)) AS high
 			FROM parquet_metadata(%[1]s)
 		) WHERE path_in_schema = %[9]s`,
-		files, from.Unix(), until.Unix(), queries, int64(mostBytesToLoad), scansPerSort, rowsPerOpen, fewestRowsToSort, Text(column))
+		files, from.Unix(), until.Unix(), queries, int64(mostBytesToLoad), scans, rowsPerOpen, fewestRowsToSort, Text(column))
 }
 
 // namesNearDates lists the names that come shortly before a value in which two bindings differ,
