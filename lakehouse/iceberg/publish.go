@@ -77,7 +77,8 @@ func (t *target) tryPublish(ctx context.Context, staged []stagedSlice, stamp eng
 
 	// No slice that is still to publish has changed since the plan, so one snapshot has the old rows of all.
 	stamp.Base = cmp.Or(t.base, versionOf(tbl))
-	guarded, err := t.guarded(tbl, stamp, files.fence)
+	// The commit is not cancelled, and so neither is its access to files.
+	guarded, err := t.guarded(context.WithoutCancel(ctx), tbl, stamp, files.fence)
 	if err != nil {
 		return nil, err
 	}

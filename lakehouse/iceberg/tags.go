@@ -27,7 +27,7 @@ func tagUpdate(name string, snapshot table.Snapshot, lasts time.Duration) table.
 }
 
 // guarded gives the table with its next commit fenced, and tagged in the same step, so that no expiry can come between.
-func (t *target) guarded(tbl *table.Table, stamp engine.Stamp, ownFence string) (*table.Table, error) {
+func (t *target) guarded(ctx context.Context, tbl *table.Table, stamp engine.Stamp, ownFence string) (*table.Table, error) {
 	var requirements []table.Requirement
 	if ownFence != "" {
 		if tbl.SnapshotByName(fencePrefix+ownFence) != nil {
@@ -42,7 +42,11 @@ func (t *target) guarded(tbl *table.Table, stamp engine.Stamp, ownFence string) 
 		}
 		requirements = append(requirements, table.AssertRefSnapshotID(fence, nil))
 	}
-	return t.driver.catalog.Amended(tbl, requirements, func(added table.Snapshot) (tags []table.Update) {
+	idle, err := t.tracker.idleManifests(ctx, tbl)
+	if err != nil {
+		return nil, err
+	}
+	return t.driver.catalog.Amended(ctx, tbl, idle, requirements, func(added table.Snapshot) (tags []table.Update) {
 		if t.work.Keep == 0 {
 			return nil
 		}
@@ -51,7 +55,7 @@ func (t *target) guarded(tbl *table.Table, stamp engine.Stamp, ownFence string) 
 			tags = append(tags, tagUpdate(engine.TagOf(stamp, true), *base, t.work.Keep))
 		}
 		return append(tags, tagUpdate(engine.TagOf(stamp, false), added, t.work.Keep))
-	}), nil
+	})
 }
 
 func (d *driver) Fence(ctx context.Context, name []string, tokens []string) error {

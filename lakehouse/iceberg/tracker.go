@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	ice "github.com/apache/iceberg-go"
 	"github.com/apache/iceberg-go/table"
 
 	"github.com/lakefill/lakefill/lakehouse/iceberg/internal/duck"
@@ -81,6 +82,15 @@ func (t *tracker) locate(ctx context.Context, tbl *table.Table, at *table.Snapsh
 		}
 	}
 	return files, nil
+}
+
+// idleManifests lists those of the table's current snapshot that hold nothing of the range.
+func (t *tracker) idleManifests(ctx context.Context, tbl *table.Table) ([]ice.ManifestFile, error) {
+	listed, err := snapshot.Open(ctx, tbl, tbl.CurrentSnapshot(), t.listed)
+	if err != nil {
+		return nil, err
+	}
+	return listed.Idle(t.slicer.schema, t.slicer.filter()), nil
 }
 
 func (t *tracker) place(ctx context.Context, tbl *table.Table, task snapshot.Task) (*placedFile, error) {

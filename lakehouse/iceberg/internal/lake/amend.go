@@ -5,6 +5,8 @@ import (
 	"encoding/json"
 	"slices"
 
+	"github.com/apache/iceberg-go"
+	iceio "github.com/apache/iceberg-go/io"
 	"github.com/apache/iceberg-go/table"
 )
 
@@ -13,11 +15,25 @@ type amendedCatalog struct {
 	committer
 	requirements []table.Requirement
 	updates      func(added table.Snapshot) []table.Update
+	narrowing    *narrowing // may be nil
 }
 
 // Amended gives a table whose commits have more requirements, and more updates after the snapshot that they add.
-func (c *Catalog) Amended(tbl *table.Table, requirements []table.Requirement, updates func(added table.Snapshot) []table.Update) *table.Table {
-	return table.New(tbl.Identifier(), tbl.Metadata(), tbl.MetadataLocation(), tbl.FS, amendedCatalog{c.committerOf(tbl), requirements, updates})
+// The idle manifests of its current snapshot are carried over unread.
+func (c *Catalog) Amended(ctx context.Context, tbl *table.Table, idle []iceberg.ManifestFile,
+	requirements []table.Requirement, updates func(added table.Snapshot) []table.Update,
+) (*table.Table, error) {
+	n, err := narrow(ctx, tbl, idle)
+	files := tbl.FS
+	if n != nil {
+		files = func(ctx context.Context) (iceio.IO, error) {
+			if n.ended.Load() {
+				return tbl.FS(ctx)
+			}
+			return n, nil
+		}
+	}
+	return table.New(tbl.Identifier(), tbl.Metadata(), tbl.MetadataLocation(), files, amendedCatalog{c.committerOf(tbl), requirements, updates, n}), err
 }
 
 func (c amendedCatalog) CommitTable(ctx context.Context, id table.Identifier, requirements []table.Requirement, updates []table.Update) (table.Metadata, string, error) {
@@ -27,6 +43,12 @@ func (c amendedCatalog) CommitTable(ctx context.Context, id table.Identifier, re
 			return nil, "", err
 		} else if added != nil {
 			more = c.updates(*added)
+			if c.narrowing != nil {
+				c.narrowing.ended.Store(true)
+				if err := c.narrowing.widen(*added); err != nil {
+					return nil, "", err
+				}
+			}
 		}
 	}
 	return c.committer.CommitTable(ctx, id, slices.Concat(requirements, c.requirements), slices.Concat(updates, more))

@@ -125,6 +125,17 @@ func (s *Snapshot) Plan(ctx context.Context, schema *ice.Schema, where duck.Cond
 	return tasks, nil
 }
 
+// Idle lists the manifests of data files in which no row can meet a condition.
+func (s *Snapshot) Idle(schema *ice.Schema, where duck.Condition) (idle []ice.ManifestFile) {
+	test := compile(where, schema)
+	for _, m := range s.manifests {
+		if m.ManifestContent() == ice.ManifestContentData && (m.HasAddedFiles() || m.HasExistingFiles()) && !test(m.span) {
+			idle = append(idle, m.ManifestFile)
+		}
+	}
+	return idle
+}
+
 func (m *manifest) read(open fileSystem) error {
 	m.mutex.Lock()
 	defer m.mutex.Unlock()
