@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/apache/iceberg-go/catalog"
@@ -49,6 +50,8 @@ type session struct {
 	db    *sql.DB // of a SQL catalog
 	name  string  // in that database
 	close func() error
+
+	loaded atomic.Pointer[table.Table] // the last one
 }
 
 // InProcess reports whether a commit ends with the process that makes it.
@@ -143,7 +146,7 @@ func (c *Catalog) Load(ctx context.Context, name []string) (*table.Table, error)
 
 func (c *Catalog) load(ctx context.Context, id table.Identifier) (loaded *table.Table, err error) {
 	err = c.use(ctx, false, func(ctx context.Context, s *session) (err error) {
-		loaded, err = s.LoadTable(ctx, id)
+		loaded, err = s.reload(ctx, id)
 		return err
 	})
 	return loaded, err
