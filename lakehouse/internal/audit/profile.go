@@ -74,13 +74,16 @@ func (p Profiler) Slices(ctx context.Context, query string, batch []sqlgen.Slice
 		}
 		list = append(list, "count("+s.Dialect.QuoteName(column.Name)+")", total)
 	}
-	rows, err := p.Runner.Rows(ctx, fmt.Sprintf("SELECT %s FROM (SELECT %s AS lakefill_slice, * FROM (%s\n) AS lakefill_a) AS lakefill_b WHERE lakefill_slice IS NOT NULL GROUP BY lakefill_slice",
+	rows, err := p.Runner.Rows(ctx, fmt.Sprintf("SELECT %s FROM (SELECT %s AS lakefill_slice, * FROM (%s\n) AS lakefill_a) AS lakefill_b GROUP BY lakefill_slice",
 		s.texts(list), p.Key.Index(s.Dialect, batch...), query))
 	profiles := make([]Profile, len(batch))
 	for i := range profiles {
 		profiles[i].Nulls, profiles[i].Totals = make([]int64, len(p.Columns)), make([]*big.Rat, len(p.Columns))
 	}
 	for _, row := range rows {
+		if row[0] == nil { // a filter for this would be pushed into the scan, and compute each row's slice twice
+			continue
+		}
 		profile := &profiles[count(row, 0)]
 		profile.Rows, profile.Checksum = count(row, 1), checksum(row, 2)
 		for i := range p.Columns {
