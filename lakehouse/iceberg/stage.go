@@ -98,6 +98,7 @@ func (t *target) compute(ctx context.Context, batch []engine.Task) ([]newFile, e
 	}
 	stray := duck.Raise(strayMessage, "concat_ws(', ', "+strings.Join(keyValues, ", ")+")")
 	if partition, isOne := t.slicer.partitionOf(slices[0], t.layout.spec); isOne && len(slices) == 1 && t.layout.order.IsUnsorted() {
+		stray = duck.Raise(strayMessage+t.job.Partition[0]+" = ", duck.Name(t.slicer.fields[0].Name)) // the same words, and less to parse
 		guarded := fmt.Sprintf("SELECT * REPLACE (CASE WHEN %s THEN %[2]s ELSE %[3]s END AS %[2]s) FROM (%[4]s)",
 			t.slicer.key.Predicate(token.DuckDB, slices...), duck.Name(t.slicer.fields[0].Name), stray, query)
 		return t.writer.writeOne(ctx, guarded, partition)

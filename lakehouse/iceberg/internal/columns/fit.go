@@ -31,7 +31,10 @@ func Fit(query []duck.Column, schema *iceberg.Schema) (string, error) {
 		if err != nil {
 			return "", err
 		}
-		list[i] = fmt.Sprintf("CAST(%s AS %s)", value, sqlType)
+		// A cast that does nothing is still parsed and bound, for every slice.
+		if list[i] = value; matched[i].TypeName != strings.ReplaceAll(sqlType, ", ", ",") {
+			list[i] = fmt.Sprintf("CAST(%s AS %s)", value, sqlType)
+		}
 		if len(faults) > 0 {
 			var cases strings.Builder
 			for _, f := range faults {

@@ -152,6 +152,8 @@ type Column struct {
 	Type duckdb.TypeInfo // untyped NULLs count as text
 	// Value is an expression for the column that has exactly that type.
 	Value string
+	// TypeName is how DuckDB spells the type of Value. It is "" inside a struct.
+	TypeName string
 }
 
 // IsUntyped reports whether the column, or a part of it, is a bare NULL.
@@ -168,7 +170,7 @@ func (s *Session) Describe(ctx context.Context, query string) (columns []Column,
 	var ignored any
 	err = s.Rows(ctx, "DESCRIBE "+query, []any{&name, &typeName, &ignored, &ignored, &ignored, &ignored}, func() error {
 		column, typed := Column{Name: name, Value: Name(name)}, nullType.ReplaceAllString(typeName, "VARCHAR$1")
-		if typed != typeName {
+		if column.TypeName = typed; typed != typeName {
 			column.Value = "CAST(" + column.Value + " AS " + typed + ")"
 		}
 		columns, nulls = append(columns, column), append(nulls, "CAST(NULL AS "+typed+")")
