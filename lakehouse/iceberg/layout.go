@@ -11,6 +11,7 @@ import (
 
 	"github.com/lakefill/lakefill/lakehouse/iceberg/internal/columns"
 	"github.com/lakefill/lakefill/lakehouse/iceberg/internal/duck"
+	"github.com/lakefill/lakefill/lakehouse/iceberg/internal/lake"
 	"github.com/lakefill/lakefill/sqlgen"
 )
 
@@ -51,11 +52,12 @@ func refuseUnwritable(job *sqlgen.Job, l layout) error {
 var notAvro = regexp.MustCompile(`^\d|\W`)
 
 // newLayout designs a table for the query, partitioned by the slice.
-func newLayout(job *sqlgen.Job, returned []duck.Column, location string) (layout, error) {
+func newLayout(job *sqlgen.Job, returned []duck.Column, catalog *lake.Catalog) (layout, error) {
 	schema, err := schemaOf(returned)
 	if err != nil {
 		return layout{}, err
 	}
+	schema = catalog.Numbered(schema)
 	_, keys, err := findKey(job, schema)
 	if err != nil {
 		return layout{}, err
@@ -78,5 +80,5 @@ func newLayout(job *sqlgen.Job, returned []duck.Column, location string) (layout
 		options = append(options, ice.AddPartitionFieldBySourceID(field.ID, name, transform, schema, new(ice.PartitionDataIDStart+i)))
 	}
 	spec, err := ice.NewPartitionSpecOpts(options...)
-	return layout{schema: schema, spec: spec, dataDir: location + "/data"}, err
+	return layout{schema: schema, spec: spec, dataDir: catalog.LocationFor(job.Table) + "/data"}, err
 }

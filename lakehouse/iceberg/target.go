@@ -120,7 +120,7 @@ func (t *target) openQuery(ctx context.Context, request engine.Request, tbl *tab
 		return err
 	}
 	if tbl == nil {
-		t.layout, err = newLayout(t.job, returned, t.driver.catalog.LocationFor(t.job.Table))
+		t.layout, err = newLayout(t.job, returned, t.driver.catalog)
 	} else if t.layout, err = layoutOf(t.job, tbl); err == nil {
 		_, _, err = findKey(t.job, t.layout.schema) // a mistake in the header explains more than one in the query
 		err = cmp.Or(err, refuseUnwritable(t.job, t.layout), t.layout.extend(tbl, request, returned))

@@ -42,6 +42,7 @@ type kind struct {
 	// forbidden and signedOut tell a lack of privileges, and a session that must be renewed. Either may be nil.
 	forbidden, signedOut func(error) bool
 	timeout              time.Duration // for a whole call, if its requests have none
+	numbersAsJava        bool
 	remedy               string
 }
 

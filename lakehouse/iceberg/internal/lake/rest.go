@@ -59,10 +59,11 @@ func restAPI(p objects.Properties, from func(path string) string) (k kind, locat
 			opened, err := rest.NewCatalog(ctx, cmp.Or(p["name"], DefaultName), p["uri"], options...)
 			return &session{Catalog: opened, close: func() error { transport.CloseIdleConnections(); return opened.Close() }}, err
 		},
-		refused:   isAny(rest.ErrBadRequest, rest.ErrUnauthorized, rest.ErrForbidden, rest.ErrAuthorizationExpired, rest.ErrCommitFailed, rest.ErrOAuthError, rest.ErrEndpointNotSupported),
-		forbidden: isAny(rest.ErrForbidden),
-		signedOut: isAny(rest.ErrUnauthorized, rest.ErrAuthorizationExpired),
-		remedy:    "Check the catalog's uri, warehouse and credentials",
+		refused:       isAny(rest.ErrBadRequest, rest.ErrUnauthorized, rest.ErrForbidden, rest.ErrAuthorizationExpired, rest.ErrCommitFailed, rest.ErrOAuthError, rest.ErrEndpointNotSupported),
+		forbidden:     isAny(rest.ErrForbidden),
+		signedOut:     isAny(rest.ErrUnauthorized, rest.ErrAuthorizationExpired),
+		numbersAsJava: true,
+		remedy:        "Check the catalog's uri, warehouse and credentials",
 	}, location, nil
 }
 
