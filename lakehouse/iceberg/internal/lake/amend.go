@@ -65,11 +65,15 @@ func addedBy(update table.Update) (*table.Snapshot, error) {
 	if update.Action() != table.UpdateAddSnapshot {
 		return nil, nil
 	}
-	// The update's type is not exported, but its JSON form is part of the Iceberg specification.
 	var added struct{ Snapshot table.Snapshot }
+	return &added.Snapshot, decode(update, &added)
+}
+
+// decode reads an update. Its type is not exported, but its JSON form is part of the Iceberg specification.
+func decode(update table.Update, into any) error {
 	encoded, err := json.Marshal(update)
-	if err == nil {
-		err = json.Unmarshal(encoded, &added)
+	if err != nil {
+		return err
 	}
-	return &added.Snapshot, err
+	return json.Unmarshal(encoded, into)
 }

@@ -115,15 +115,34 @@ func (r refusing) Validate(metadata table.Metadata) error {
 	return nil
 }
 
-// hasLanded looks for the commit's snapshot. One that adds none has landed if it would change nothing.
+// hasLanded looks for the commit's snapshot. One that adds none has landed if each of its updates is in effect.
 func hasLanded(now table.Metadata, updates []table.Update) bool {
 	for _, update := range updates {
 		if added, _ := addedBy(update); added != nil {
 			return now.SnapshotByID(added.SnapshotID) != nil
 		}
 	}
-	updated, err := table.UpdateTableMetadata(now, updates, "")
-	return err == nil && updated.Equals(now)
+	return !slices.ContainsFunc(updates, func(update table.Update) bool { return !isInEffect(now, update) })
+}
+
+func isInEffect(now table.Metadata, update table.Update) bool {
+	var parts struct {
+		Ref       string  `json:"ref-name"`
+		Snapshot  int64   `json:"snapshot-id"`
+		Snapshots []int64 `json:"snapshot-ids"`
+	}
+	if decode(update, &parts) != nil {
+		return false
+	}
+	switch named := now.SnapshotByName(parts.Ref); update.Action() {
+	case table.UpdateSetSnapshotRef:
+		return named != nil && named.SnapshotID == parts.Snapshot
+	case table.UpdateRemoveSnapshotRef:
+		return named == nil
+	case table.UpdateRemoveSnapshots:
+		return !slices.ContainsFunc(parts.Snapshots, func(id int64) bool { return now.SnapshotByID(id) != nil })
+	}
+	return false
 }
 
 // pause reports whether it was left to run out.
