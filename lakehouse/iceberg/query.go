@@ -26,7 +26,7 @@ func (d *driver) Query(ctx context.Context, sql string, out engine.RowWriter) (e
 	if err != nil {
 		return err
 	}
-	sources := duck.NewSources(session, dir, d.tableFinder(session))
+	sources := duck.NewSources(session, dir, d.catalog.Objects, d.tableFinder(session))
 	if _, err := sources.Share(ctx, sql, sql); err != nil {
 		return err
 	}

@@ -139,7 +139,7 @@ func (t *target) openQuery(ctx context.Context, request engine.Request, tbl *tab
 func (t *target) openSources() error {
 	dir, err := filepath.Abs(filepath.Dir(t.job.Path))
 	find := t.driver.tableFinder(t.session)
-	t.sources = duck.NewSources(t.session, dir, func(ctx context.Context, name []string) (duck.Table, error) {
+	t.sources = duck.NewSources(t.session, dir, t.driver.catalog.Objects, func(ctx context.Context, name []string) (duck.Table, error) {
 		found, err := find(ctx, name)
 		switch read, isTable := found.(source); {
 		case !isTable:

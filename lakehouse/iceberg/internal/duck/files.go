@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/lakefill/lakefill/lakehouse/iceberg/internal/objects"
 	"github.com/lakefill/lakefill/sqlgen/token"
 )
 
@@ -48,31 +49,28 @@ func formatOf(path string) fileFormat {
 	return formatByEnding[filepath.Ext(compressedSuffix.ReplaceAllString(strings.ToLower(path), ""))]
 }
 
-// fileSource is a reference to files, as a reader call with absolute paths.
-type fileSource struct {
-	format   fileFormat
-	function string
-	paths    string // an expression
-	options  string // each with its leading comma
-	alias    string // what DuckDB would have called it
-	barePath string // as written, if the user left every choice to DuckDB
-	parsed   bool   // the query takes text apart, so it may expect dates as text
+// fileSource returns false for a reference to anything but files. Their copies last as long as the context's scope.
+func (s *Sources) fileSource(ctx context.Context, ref reference) (f fileSource, ok bool, err error) {
+	if f, ok, err = s.findFiles(ctx, ref); ok {
+		f, err = s.fetch(ctx, f)
+	}
+	return f, ok && err == nil, err
 }
 
-func (f fileSource) call() string { return f.function + "(" + f.paths + f.options + ")" }
-
-// fileSource returns false for a reference to anything but files.
-func (s *Sources) fileSource(ctx context.Context, ref reference) (f fileSource, ok bool, err error) {
+// findFiles is the same, and fetches nothing.
+func (s *Sources) findFiles(ctx context.Context, ref reference) (f fileSource, ok bool, err error) {
 	if ref.IsCall() {
 		f, err = s.calledFile(ctx, ref)
 	} else if path := strings.Join(ref.Name(), "."); formatOf(path) != notFile {
 		f = fileSource{format: formatOf(path), function: readers[formatOf(path)], barePath: path}
 		f.alias, _, _ = strings.Cut(filepath.Base(path), ".")
-		f.paths, err = s.locate(ctx, path, true)
+		err = s.locateAll(ctx, &f, []string{path}, true)
 	} else if ref.Tokens[0].Kind == token.String {
-		err = &Error{Message: fmt.Sprintf("cannot tell the format of %s from its name", path), Remedy: "Read it with read_csv(...), read_json(...) or read_parquet(...)."}
+		if err = checkNoSecret(path); err == nil {
+			err = &Error{Message: fmt.Sprintf("cannot tell the format of %s from its name", path), Remedy: "Read it with read_csv(...), read_json(...) or read_parquet(...)."}
+		}
 	}
-	if f.parsed = s.parses; err == nil && (f.format == csvFile || f.format == jsonFile) {
+	if f.parsed = s.parses; err == nil && f.objects == nil && (f.format == csvFile || f.format == jsonFile) {
 		f, err = s.session.decoded(ctx, f)
 	}
 	if err != nil || f.format == notFile {
@@ -126,30 +124,45 @@ func (s *Sources) calledFile(ctx context.Context, ref reference) (fileSource, er
 	if !isList {
 		paths = []any{value}
 	}
+	written := make([]string, len(paths))
+	for i, path := range paths {
+		written[i] = fmt.Sprint(path)
+	}
+	if !isList && f.options == "" {
+		f.barePath = written[0]
+	}
+	err := s.locateAll(ctx, &f, written, f.isText())
+	if isList && f.objects == nil {
+		f.paths = "[" + f.paths + "]"
+	}
+	return f, err
+}
+
+func (s *Sources) locateAll(ctx context.Context, f *fileSource, paths []string, mayBeText bool) (err error) {
 	located := make([]string, len(paths))
 	for i, path := range paths {
-		var err error
-		isText := (f.format == csvFile || f.format == jsonFile) && !mentions(ref, "encoding")
-		if located[i], err = s.locate(ctx, fmt.Sprint(path), isText); err != nil {
-			return f, err
+		var found []objects.Object
+		switch {
+		case isURL(path) != isURL(paths[0]):
+			err = &Error{Message: "a list of source files mixes the disk and an object store", Remedy: "Read each kind by itself, and join them with UNION ALL."}
+		case isURL(path):
+			found, err = s.remote.match(ctx, path)
+			f.objects, f.written = append(f.objects, found...), Text(paths[0])
+		default:
+			located[i], err = s.locate(ctx, path, mayBeText)
+		}
+		if err != nil {
+			return err
 		}
 	}
 	f.paths = strings.Join(located, ", ")
-	if isList {
-		f.paths = "[" + f.paths + "]"
-	} else if f.options == "" {
-		f.barePath = fmt.Sprint(value)
-	}
-	return f, nil
+	return nil
 }
 
 // locate gives a literal for a path that is relative to the job. DuckDB's own search path would
 // prefer a file of the same name in the working folder.
 func (s *Sources) locate(ctx context.Context, written string, mayBeText bool) (string, error) {
 	path := written
-	if strings.Contains(path, "://") {
-		return "", &Error{Message: "source files must be on the local disk, and one here is a URL", Remedy: "Copy it to the disk first."}
-	}
 	if home, err := os.UserHomeDir(); err == nil && strings.HasPrefix(path, "~/") {
 		path = filepath.Join(home, path[2:])
 	} else if !filepath.IsAbs(path) {

@@ -35,8 +35,11 @@ func (s *Sources) Bytes(ctx context.Context, queries []string) (total int64, err
 }
 
 func (s *Sources) bytesOf(ctx context.Context, ref reference) (size int64, err error) {
-	f, isFile, err := s.fileSource(ctx, ref)
-	if isFile {
+	f, isFile, err := s.findFiles(ctx, ref)
+	for _, object := range f.objects {
+		size += object.Size
+	}
+	if isFile && f.objects == nil {
 		err = s.session.Row(ctx, "SELECT CAST(coalesce(sum(size), 0) AS BIGINT) FROM read_blob("+f.paths+")", &size)
 	}
 	return size, err

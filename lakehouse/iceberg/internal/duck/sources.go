@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/lakefill/lakefill/lakehouse/iceberg/internal/objects"
 	"github.com/lakefill/lakefill/lakehouse/internal/references"
 	"github.com/lakefill/lakefill/sqlgen/token"
 )
@@ -16,6 +17,7 @@ type Sources struct {
 	session   *Session
 	dir       string
 	parses    bool // the query takes text apart
+	remote    remoteFiles
 	findTable TableFinder
 	shared    map[string]*sharedSource // by the reference's text
 	tables    map[string]*lakeTable    // by keyOf
@@ -30,8 +32,8 @@ type sharedSource struct {
 }
 
 // NewSources resolves relative paths against dir, which is absolute.
-func NewSources(session *Session, dir string, findTable TableFinder) *Sources {
-	return &Sources{session: session, dir: dir, findTable: findTable, shared: map[string]*sharedSource{}, tables: map[string]*lakeTable{}}
+func NewSources(session *Session, dir string, store *objects.Store, findTable TableFinder) *Sources {
+	return &Sources{session: session, dir: dir, remote: remoteFiles{store: store}, findTable: findTable, shared: map[string]*sharedSource{}, tables: map[string]*lakeTable{}}
 }
 
 // Share prepares the sources that two bindings of one query have in common. CSV and JSON files are
@@ -60,9 +62,13 @@ func (s *Sources) share(ctx context.Context, ref reference, needsReader bool) (*
 			return &sharedSource{relation: ref.Text}, err
 		}
 	}
-	f, isFile, err := s.fileSource(ctx, ref)
+	f, isFile, err := s.findFiles(ctx, ref)
 	if !isFile {
 		return &sharedSource{relation: ref.Text}, err
+	} else if f.isDataset() {
+		return &sharedSource{relation: ref.Text}, unreadable(s.shareDataset(ctx, ref, f), f)
+	} else if f, err = s.fetch(ctx, f); err != nil {
+		return nil, err
 	}
 	source := &sharedSource{relation: f.call(), alias: f.alias}
 	switch {
@@ -95,7 +101,7 @@ func (s *Sources) load(ctx context.Context, source *sharedSource, orderBy string
 func (s *Sources) CheckFiles(ctx context.Context, query string) error {
 	for _, ref := range referencesOf(query) {
 		if s.shared[ref.Text] == nil {
-			if _, _, err := s.fileSource(ctx, ref); err != nil {
+			if _, _, err := s.findFiles(ctx, ref); err != nil {
 				return atReference(err, ref)
 			}
 		}
@@ -184,8 +190,10 @@ func unreadable(err error, f fileSource) error {
 	path := f.paths
 	if f.barePath != "" {
 		path = Text(f.barePath)
+	} else if f.written != "" {
+		path = f.written
 	}
-	explained.Message = fmt.Sprintf("cannot read %s: %s", path, explained.Message)
+	explained.Message = fmt.Sprintf("cannot read %s: %s", path, f.mirror.hide(explained.Message))
 	explained.Remedy = fmt.Sprintf("Correct the file, or give its layout as options of %s(%s, ...).", f.function, path)
 	if f.format == csvFile && strings.Contains(explained.Message, "unicode") {
 		explained.Remedy = fmt.Sprintf("Save it as UTF-8, or name its encoding, as in read_csv(%s, encoding = 'windows-1252').", path)

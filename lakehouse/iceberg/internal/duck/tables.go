@@ -47,8 +47,8 @@ func keyOf(name []string) string { return strings.ToLower(strings.Join(name, "\x
 func isName(ref reference) bool { return !ref.IsCall() && ref.Tokens[0].Kind != token.String }
 
 func (s *Sources) tableOf(ref reference) *lakeTable {
-	if !isName(ref) {
-		return nil
+	if !isName(ref) { // files in an object store
+		return s.tables[ref.Text]
 	}
 	return s.tables[keyOf(ref.Name())]
 }
@@ -71,9 +71,13 @@ func (s *Sources) shareTable(ctx context.Context, name []string) (bool, error) {
 	if found == nil {
 		return false, err
 	}
+	return true, s.addTable(ctx, keyOf(name), name, found)
+}
+
+func (s *Sources) addTable(ctx context.Context, key string, name []string, found Table) error {
 	probe, err := s.session.prober(ctx)
 	if err != nil {
-		return false, err
+		return err
 	}
 	table := &lakeTable{Table: found, name: name, probed: probe.uniqueName()}
 	outline := func(rows string) string {
@@ -83,10 +87,10 @@ func (s *Sources) shareTable(ctx context.Context, name []string) (bool, error) {
 		return "ATTACH IF NOT EXISTS ':memory:' AS " + outlineCatalog + "; " + table.createView(outlineCatalog, rows)
 	}
 	if err := probe.Exec(ctx, fmt.Sprintf("CREATE TABLE %s AS %s; %s", table.probed, found.Empty(), outline("FROM memory.main."+table.probed))); err != nil {
-		return false, err
+		return err
 	}
-	s.tables[keyOf(name)] = table
-	return true, s.session.Exec(ctx, outline(found.Empty()))
+	s.tables[key] = table
+	return s.session.Exec(ctx, outline(found.Empty()))
 }
 
 // view keeps the table's schema and name, by which a query may qualify its columns.
@@ -165,6 +169,8 @@ func (s *Sources) filesFor(ctx context.Context, query string) (_ map[*lakeTable]
 	if len(tables) == 0 {
 		return nil, nil
 	}
+	ctx, end := Scope(ctx)
+	defer end()
 	if query, err = s.resolveFiles(ctx, query); err != nil {
 		return nil, err
 	}

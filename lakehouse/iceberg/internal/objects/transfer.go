@@ -75,6 +75,21 @@ func (s *Store) Fetch(ctx context.Context, object Object, offset, end int64, int
 	return group.Wait()
 }
 
+// Stream writes out a whole object, of which it fetches several ranges at once.
+func (s *Store) Stream(ctx context.Context, object Object, into io.Writer) error {
+	buffer := make([]byte, min(object.Size, chunkBytes*chunksAtOnce))
+	for offset := int64(0); offset < object.Size; offset += int64(len(buffer)) {
+		part := buffer[:min(int64(len(buffer)), object.Size-offset)]
+		if err := s.Fetch(ctx, object, offset, offset+int64(len(part)), placed{offset, part}); err != nil {
+			return err
+		}
+		if _, err := into.Write(part); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
 // Write stores a small object.
 func (s *Store) Write(ctx context.Context, location string, content []byte) error {
 	return s.write(ctx, location, bytes.NewReader(content), int64(len(content)))
