@@ -17,6 +17,8 @@ import (
 
 // Open describes a catalog by its properties, and makes no request. Relative paths start at baseDir.
 func Open(properties map[string]string, baseDir string) (*Catalog, error) {
+	properties = maps.Clone(properties)
+	maps.DeleteFunc(properties, func(_, value string) bool { return value == "" })
 	c, err := open(properties, func(path string) string {
 		if filepath.IsAbs(path) {
 			return path
@@ -94,7 +96,8 @@ var (
 	plainKeys = strings.Fields("name type uri warehouse prefix credential token scope audience resource oauth2-server-uri")
 	// These tune other clients, and mean nothing here.
 	idleKeys = strings.Fields(`py-io-impl py-catalog-impl io-impl echo pool_pre_ping init_catalog_tables schema_version snapshot-loading-mode scan-planning-mode
-		view-endpoints-supported rest-page-size namespace-separator token-refresh-enabled cache-enabled downcast-ns-timestamp-to-us-on-write max-workers`)
+		view-endpoints-supported rest-page-size namespace-separator token-refresh-enabled cache-enabled downcast-ns-timestamp-to-us-on-write max-workers
+		hf.endpoint oss.endpoint`)
 	dottedKeys = strings.Fields(`rest.sigv4-enabled rest.signing-region rest.signing-name rest.request-timeout sql.request-timeout auth.type ssl.cabundle ssl.client.cert ssl.client.key
 		glue.id glue.endpoint glue.region glue.profile-name glue.access-key-id glue.secret-access-key glue.session-token glue.request-timeout glue.connect-timeout
 		client.region client.profile-name client.access-key-id client.secret-access-key client.session-token client.role-arn client.role-session-name
