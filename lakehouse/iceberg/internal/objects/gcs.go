@@ -62,7 +62,6 @@ func gcsFailure(err error) error {
 func (b gcsBucket) read(ctx context.Context, key string, offset, length int64) ([]byte, Object, error) {
 	request := b.objects.Get(b.name, key).Context(ctx)
 	request.Header().Set("Range", byteRange(offset, length))
-	request.Header().Set("Accept-Encoding", "gzip") // or the server may unpack the object, and ignore the range
 	reply, err := request.Download(b.options...)
 	if err != nil {
 		return nil, Object{}, gcsFailure(err)
