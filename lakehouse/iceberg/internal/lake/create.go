@@ -48,11 +48,12 @@ func (c *Catalog) Create(ctx context.Context, name []string, schema *iceberg.Sch
 	}
 	for try := 0; ; try++ {
 		err := c.use(ctx, true, func(ctx context.Context, s *session) error { return s.create(ctx, Qualify(name), schema, options) })
-		if err == nil || errors.Is(err, catalog.ErrTableAlreadyExists) {
+		switch {
+		case err == nil || errors.Is(err, catalog.ErrTableAlreadyExists):
 			return nil
-		} else if strings.Contains(err.Error(), "no default path") {
+		case strings.Contains(err.Error(), "no default path"):
 			return errors.New("the catalog has no place for a new table\n  Set its warehouse, such as s3://BUCKET/PATH")
-		} else if c.isRefusal(err) {
+		case c.isRefusal(err):
 			return c.explain(err)
 		}
 		if made, _ := c.load(ctx, Qualify(name)); made != nil {

@@ -109,6 +109,7 @@ func (c azureContainer) read(ctx context.Context, key string, offset, length int
 	if err != nil {
 		return nil, Object{}, azureFailure(err)
 	}
+	defer reply.Body.Close()
 	return received(reply.Body, valueOf(reply.ContentRange), string(valueOf(reply.ETag)))
 }
 

@@ -66,6 +66,7 @@ func (b gcsBucket) read(ctx context.Context, key string, offset, length int64) (
 	if err != nil {
 		return nil, Object{}, gcsFailure(err)
 	}
+	defer reply.Body.Close()
 	return received(reply.Body, reply.Header.Get("Content-Range"), reply.Header.Get("X-Goog-Generation"))
 }
 

@@ -97,6 +97,7 @@ func (b *s3Bucket) read(ctx context.Context, key string, offset, length int64) (
 	if err != nil {
 		return nil, Object{}, b.failed(err)
 	}
+	defer reply.Body.Close()
 	return received(reply.Body, aws.ToString(reply.ContentRange), aws.ToString(reply.ETag))
 }
 

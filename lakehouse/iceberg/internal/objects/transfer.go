@@ -37,8 +37,7 @@ func (s *Store) Read(ctx context.Context, location string, offset, length int64)
 }
 
 // received reads the reply to a request for a range.
-func received(body io.ReadCloser, contentRange, version string) ([]byte, Object, error) {
-	defer body.Close()
+func received(body io.Reader, contentRange, version string) ([]byte, Object, error) {
 	data, err := io.ReadAll(body)
 	if err != nil {
 		return nil, Object{}, &failure{text: Cause(err).Error(), passing: true}
