@@ -71,7 +71,7 @@ func (g *globals) fromPyIceberg(c choice, file config.File, unknown error) (choi
 	known, err := config.LoadPyIceberg()
 	switch {
 	case err != nil:
-		return c, errors.Join(unknown, err)
+		return c, err
 	case len(known.Names()) == 0:
 		return c, unknown
 	case !known.Has(c.name):
