@@ -29,6 +29,7 @@ type target struct {
 
 	layout      layout
 	empty       string // a query with the layout's columns
+	unborn      unborn // set if the query reads its table, and that is missing
 	slicer      *slicer
 	description engine.Description
 	fitted      string // the SELECT list for every slice, or "" if each has files, and so types, of its own
@@ -116,14 +117,13 @@ func (t *target) openQuery(ctx context.Context, request engine.Request, tbl *tab
 		return err
 	}
 	returned, err := t.describe(ctx, request.Slices[0])
-	if err != nil {
-		return err
-	}
-	if tbl == nil {
+	if err != nil && tbl == nil && t.sources.ReadsAmongOthers(t.query.Bind(request.Slices[0]), t.job.Table) {
+		returned, err = t.designUnborn(ctx, request.Slices[0])
+	} else if err == nil && tbl == nil {
 		t.layout, err = newLayout(t.job, returned, t.driver.catalog)
-	} else if t.layout, err = layoutOf(t.job, tbl); err == nil {
-		_, _, err = findKey(t.job, t.layout.schema) // a mistake in the header explains more than one in the query
-		err = cmp.Or(err, refuseUnwritable(t.job, t.layout), t.layout.extend(tbl, request, returned))
+	}
+	if err == nil && tbl != nil {
+		err = t.adopt(request, tbl, returned)
 	}
 	if err != nil {
 		return err
@@ -135,6 +135,15 @@ func (t *target) openQuery(ctx context.Context, request engine.Request, tbl *tab
 	return err
 }
 
+// adopt takes the layout of a table that exists.
+func (t *target) adopt(request engine.Request, tbl *table.Table, returned []duck.Column) (err error) {
+	if t.layout, err = layoutOf(t.job, tbl); err != nil {
+		return err
+	}
+	_, _, err = findKey(t.job, t.layout.schema) // a mistake in the header explains more than one in the query
+	return cmp.Or(err, refuseUnwritable(t.job, t.layout), t.layout.extend(tbl, request, returned))
+}
+
 // openSources reads each of the lake's tables at the snapshot that it has when it is first named.
 func (t *target) openSources() error {
 	dir, err := filepath.Abs(filepath.Dir(t.job.Path))
@@ -142,6 +151,8 @@ func (t *target) openSources() error {
 	t.sources = duck.NewSources(t.session, dir, t.driver.catalog.Objects, func(ctx context.Context, name []string) (duck.Table, error) {
 		found, err := find(ctx, name)
 		switch read, isTable := found.(source); {
+		case found == nil && err == nil && t.unborn != "" && t.isTarget(name):
+			found, t.description.ReadsTarget = t.unborn, true
 		case !isTable:
 		case t.isTarget(name):
 			t.description.ReadsTarget = true

@@ -82,7 +82,7 @@ func (s *Sources) addTable(ctx context.Context, key string, name []string, found
 	table := &lakeTable{Table: found, name: name, probed: probe.uniqueName()}
 	outline := func(rows string) string {
 		if len(name) == 1 {
-			return "CREATE VIEW " + Name(name...) + " AS " + rows
+			return "CREATE OR REPLACE VIEW " + Name(name...) + " AS " + rows
 		}
 		return "ATTACH IF NOT EXISTS ':memory:' AS " + outlineCatalog + "; " + table.createView(outlineCatalog, rows)
 	}
@@ -199,4 +199,18 @@ func (s *Sources) Refresh(ctx context.Context, query string, matches func(name [
 		}
 	}
 	return nil
+}
+
+// ReadsAmongOthers reports whether a query names this table, and some other source too.
+func (*Sources) ReadsAmongOthers(query string, name []string) bool {
+	refs := referencesOf(query)
+	others := slices.DeleteFunc(slices.Clone(refs), func(ref reference) bool { return isName(ref) && keyOf(ref.Name()) == keyOf(name) })
+	return len(others) > 0 && len(others) < len(refs)
+}
+
+// Redefine looks a table up afresh, columns and all.
+func (s *Sources) Redefine(ctx context.Context, name []string) error {
+	delete(s.tables, keyOf(name))
+	_, err := s.shareTable(ctx, name)
+	return err
 }
