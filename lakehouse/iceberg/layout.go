@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"io"
 	"regexp"
-	"strings"
 
 	ice "github.com/apache/iceberg-go"
 	"github.com/apache/iceberg-go/table"
@@ -35,15 +34,11 @@ func layoutOf(job *sqlgen.Job, tbl *table.Table) (layout, error) {
 	return l, nil
 }
 
-// refuseUnwritable finds at the plan what would fail the commit, or surprise the table's readers.
+// refuseUnwritable finds at the plan what would fail the commit.
 func refuseUnwritable(job *sqlgen.Job, l layout) error {
 	// iceberg-go does not escape a name such as event.day, as Java does.
 	if _, err := ice.NewManifestWriter(2, io.Discard, l.spec, l.schema, 0); err != nil {
 		return job.KeyError("table", fmt.Sprintf("a partition field of %s cannot be written: %v", job.TableName(), err), "Give it a plain name, or backfill this table through Spark.")
-	}
-	if format := strings.ToUpper(l.properties.Get(table.WriteFormatDefaultKey, "parquet")); format != string(ice.ParquetFile) {
-		cause := fmt.Sprintf("%s is written as %s files (%s), and the native engine writes only Parquet", job.TableName(), format, table.WriteFormatDefaultKey)
-		return job.KeyError("table", cause, "Backfill this table through Spark.")
 	}
 	return nil
 }
