@@ -80,6 +80,9 @@ type Script struct {
 	generator *generator
 }
 
+// A script is built in memory.
+const maxScriptBytes = 1 << 30
+
 const positionalNotice = "Columns match by position: the query must list them in the table's order."
 
 // generator holds what all steps of a script share.
@@ -101,6 +104,12 @@ type Step struct {
 // Generate writes the statements that replace these slices. It does not lint the job.
 // Every error is an [*InputError].
 func Generate(job *Job, all []Slice, options Options) (*Script, error) {
+	if steps := len(job.Batches(all)); int64(steps)*int64(len(job.source)) > maxScriptBytes {
+		return nil, &InputError{
+			Path: job.Path, Cause: fmt.Sprintf("%d copies of this job are over 1 GiB, the limit for generated statements", steps),
+			Remedy: "Split the range, or use lakefill run.",
+		}
+	}
 	if w, ok := warehouses[options.Target]; ok {
 		return w.generate(job, all, options)
 	}

@@ -47,6 +47,9 @@ func parseColumnNames(texts []string) ([]string, error) {
 }
 
 func parseName(text string) (string, error) {
+	if strings.IndexAny(text, "“”„‘’") == 0 { // from a word processor, and they would become a part of the name
+		return "", fmt.Errorf("%s starts with a curly quote, and names take straight ones", text)
+	}
 	for _, quote := range []string{"`", `"`} {
 		if len(text) > 1 && strings.HasPrefix(text, quote) && strings.HasSuffix(text, quote) {
 			text = strings.ReplaceAll(text[1:len(text)-1], quote+quote, quote)
