@@ -152,6 +152,7 @@ func (r *run) check(path string) (result result) {
 	if result.path, data, result.err = r.read(path); result.err != nil {
 		return result
 	}
+	defer spareMemory(len(data))()
 	options, excluded, err := r.settings.forFile(result.path)
 	if result.err = err; err != nil || excluded {
 		return result
