@@ -23,7 +23,7 @@ func TestAScriptTooLargeForMemoryIsRefused(t *testing.T) {
 func TestCurlyQuotesDoNotBecomePartOfAName(t *testing.T) {
 	_, err := sqlgen.ParseJob("job.sql", []byte("/* lakefill\ntable: “sales.orders”\npartition: d\n*/ SELECT :day AS d"), sqlgen.JobOptions{})
 	require.ErrorContains(t, err, "job.sql:2: table: “sales starts with a curly quote")
-	job, err := sqlgen.ParseJob("job.sql", []byte("SELECT :day AS d"), sqlgen.JobOptions{Table: "chiffre_d’affaires", Partition: "d"})
+	job, err := sqlgen.ParseJob("job.sql", []byte("SELECT :day AS d"), sqlgen.JobOptions{Table: "year’s_sales", Partition: "d"})
 	require.NoError(t, err)
-	require.Equal(t, "chiffre_d’affaires", job.TableName())
+	require.Equal(t, "year’s_sales", job.TableName())
 }
