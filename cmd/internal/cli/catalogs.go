@@ -85,17 +85,13 @@ func (g *globals) fromPyIceberg(c choice, file config.File, unknown error) (choi
 	return c, nil
 }
 
-// mayUseLake refuses to start an embedded lake unasked for somebody who has catalogs and no lakefill.yaml, and may think that one is meant.
-func (g *globals) mayUseLake() error {
-	if _, err := os.Stat(filepath.Join(defaultLake, "catalog.db")); g.lake != "" || err == nil {
-		return nil
+// mentionCatalogs warns before an embedded lake is started unasked for somebody who has catalogs, and may think that one is meant.
+func (g *globals) mentionCatalogs() {
+	if _, err := os.Stat(filepath.Join(defaultLake, "catalog.db")); g.lake != "" || err == nil || g.warn == nil {
+		return
 	}
-	known, err := config.LoadPyIceberg()
-	if err != nil || len(known.Names()) == 0 {
-		return err
+	if known, err := config.LoadPyIceberg(); err == nil && len(known.Names()) > 0 {
+		g.warn(fmt.Sprintf("this is the embedded lake ./%s. For a catalog of PyIceberg's, pass --connection. There is: %s.", defaultLake, strings.Join(known.Names(), ", ")))
 	}
-	return &sqlgen.InputError{
-		Path: known.Path, Cause: "PyIceberg has catalogs here, and none is chosen",
-		Remedy: "Pass --connection or set connection in the job, or pass --lake " + defaultLake + " for the embedded lake. There is: " + strings.Join(known.Names(), ", ") + ".",
-	}
+	g.warn = nil // once is enough
 }

@@ -22,7 +22,7 @@ type choice struct {
 	name, typeName, dir string
 	section             config.Section
 	keys                map[string]config.Section
-	undecided           bool // there are connections or catalogs, and nothing chooses one
+	undecided           bool // the file names connections, and nothing chooses one
 }
 
 // file reads the lakefill.yaml that applies in a folder.
@@ -40,9 +40,8 @@ func (g *globals) choose(dir, fromJob string) (c choice, err error) {
 	c.name, c.dir = cmp.Or(g.connection, fromJob, file.Default), filepath.Dir(file.Path)
 	switch {
 	case c.name == "" && file.Path == "":
-		err = g.mayUseLake()
-		c.undecided = err != nil
-		return c, err
+		g.mentionCatalogs()
+		return c, nil
 	case c.name == "" && len(file.Names()) == 0:
 		return c, nil
 	case c.name == "":

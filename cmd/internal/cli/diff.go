@@ -22,7 +22,7 @@ checksum, nulls and totals. It reads the table as it was before and after the ru
 	format := frame.Choice(command, "format", "text", "output", append(slices.Clone(reportFormats), "html")...)
 	command.RunE = func(command *cobra.Command, args []string) error {
 		conns := connections{globals: g}
-		defer conns.close()
+		defer conns.Close()
 		if pipeline, err := conns.findPipeline(command.Context(), args[0], *table); err != nil {
 			return err
 		} else if pipeline != nil {

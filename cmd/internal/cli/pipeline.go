@@ -17,7 +17,7 @@ import (
 // withPipeline prepares the pipeline, and closes it after use.
 func (f *backfillFlags) withPipeline(command *cobra.Command, g *globals, named subject, use func(*lakehouse.Pipeline) error) (err error) {
 	conns := connections{globals: g}
-	defer func() { err = errors.Join(err, conns.close()) }()
+	defer func() { err = errors.Join(err, conns.Close()) }()
 	options := lakehouse.PipelineOptions{Options: f.options, Downstream: f.downstream}
 	options.From, options.To, options.Allow = f.from, f.to, f.allow
 	options.Connect = func(job *sqlgen.Job) (*lakehouse.Connection, lakehouse.Price, error) {
@@ -175,7 +175,7 @@ func diffPipeline(command *cobra.Command, conns *connections, run *lakehouse.Pip
 
 func (g *globals) showPipelineRun(command *cobra.Command, format string, run *lakehouse.PipelineRun) error {
 	conns := connections{globals: g}
-	defer conns.close()
+	defer conns.Close()
 	for i, job := range run.Jobs {
 		if job.Status == lakehouse.RunDone || job.Status == lakehouse.RunPending {
 			continue

@@ -17,7 +17,7 @@ type connections struct {
 	byName map[string]*lakehouse.Connection
 }
 
-func (c *connections) close() (err error) {
+func (c *connections) Close() (err error) {
 	for _, conn := range c.opened {
 		err = errors.Join(err, conn.Close())
 	}

@@ -17,6 +17,7 @@ import (
 // globals are the flags of every command.
 type globals struct {
 	config, connection, lake, state string
+	warn                            func(text string)
 }
 
 // New makes the root command.
@@ -38,7 +39,7 @@ Exit status: 0 done or clean; 1 findings, a refusal or a failed slice; 2 bad usa
   lakefill plan orders.sql --from 2025-03-01 --to 2025-03-31
   lakefill run orders.sql --from 2025-03-01 --to 2025-03-31`,
 	}
-	var g globals
+	g := globals{warn: func(text string) { root.PrintErrln("warning:", frame.Printable(text)) }}
 	frame.AddConnectionFlags(root, &g.config, &g.connection)
 	root.PersistentFlags().StringVar(&g.lake, "lake", "", "the embedded lake's `folder` (default ./"+defaultLake+")")
 	root.PersistentFlags().StringVar(&g.state, "state", lakehouse.DefaultStateDir, "the `folder`, or s3://BUCKET/PREFIX, for journals and leases")

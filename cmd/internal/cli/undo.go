@@ -39,7 +39,7 @@ The id of a pipeline's run takes back all of its jobs. An undo is a run too, so 
 			return err
 		}
 		conns := connections{globals: g}
-		defer func() { err = errors.Join(err, conns.close()) }()
+		defer func() { err = errors.Join(err, conns.Close()) }()
 		if pipeline, err := conns.findPipeline(command.Context(), args[0], *table); err != nil {
 			return err
 		} else if pipeline != nil {

@@ -137,7 +137,8 @@ func (m marker) lengthAt(i int, unit time.Duration) time.Duration {
 		}
 		return 0
 	}
-	for i++; m.at(i).Is(")") && isInterval; i++ {
+	if i++; isInterval && m.at(i).Is(")") {
+		i++
 	}
 	count, _ := strconv.Atoi(match[1])
 	for _, word := range []string{match[2], m.at(i).Text} {

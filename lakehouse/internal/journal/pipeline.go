@@ -52,10 +52,10 @@ func ReadPipeline(ctx context.Context, store state.Store, id string) (*Pipeline,
 		return nil, err
 	}
 	p := &Pipeline{revision: revision}
-	switch err := json.Unmarshal(data, p); {
+	switch damaged := json.Unmarshal(data, p) != nil || p.ID != id; {
 	case p.Version > pipelineVersion:
 		return nil, fmt.Errorf("%s is a record of version %d, from a newer lakefill: upgrade, or use another --state folder", store.Path(pipelineKey(id)), p.Version)
-	case err != nil || p.ID != id:
+	case damaged:
 		return nil, nil // as if the state were lost: the pipeline starts afresh, and its tables still tell of the run
 	}
 	return p, nil
