@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/lakefill/lakefill/lakehouse/internal/engine"
@@ -99,7 +100,12 @@ func (p *Pipeline) try(ctx context.Context, s *step) (*Backfill, error) {
 	if err != nil {
 		return nil, err
 	}
-	if s.plan.Plan, s.plan.Unchecked = b.Plan(), false; s == p.steps[0] {
+	s.plan.Plan, s.plan.Unchecked = b.Plan(), false
+	// What the run rebuilds will be read at a later version.
+	s.plan.Pinned = slices.DeleteFunc(slices.Clone(s.plan.Pinned), func(source string) bool {
+		return slices.ContainsFunc(s.plan.Reads, func(table string) bool { return strings.Contains(source, table+" ") })
+	})
+	if s == p.steps[0] {
 		p.first = b
 		return b, nil
 	}

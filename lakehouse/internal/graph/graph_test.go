@@ -142,6 +142,7 @@ func TestLookbackWarning(t *testing.T) {
 		{"lookback: 5d", "d >= :start - 6 AND d < :end", "Make it lookback: 6d."},
 		{"grain: month", "d >= :start - INTERVAL 2 MONTH AND d < :end", "Add lookback: 62d."},
 		{"lookback: 6d", "d >= :start - 6 AND d < :end", ""},
+		{"lookback: 6d", "d > :day - INTERVAL 7 DAY AND d <= :day", ""},
 		{"lookback: 2mo", "d >= :start - INTERVAL 2 MONTH AND d < :end", ""},
 		{"lookback: all", "d < :end", ""},
 		{"lookback: 3d", "d >= :start - :days AND d < :end", ""},

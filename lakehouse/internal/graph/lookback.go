@@ -100,6 +100,9 @@ func (m marker) reach() time.Duration {
 	if back > unknownReach && strings.HasPrefix(strings.ToLower(m.at(m.index).Text), ":end") {
 		back -= unitLengths[string(m.grain)]
 	}
+	if back >= day && m.at(first-1).Is(">") && m.grain == sqlgen.Day { // which leaves out the first of those dates
+		back -= day
+	}
 	if back == 0 && m.at(first-1).Is("<", "<=") && !m.hasLowerBound() {
 		return allHistory
 	}
