@@ -123,12 +123,17 @@ func loadPlan(path string) (*savedPlan, error) {
 		bad.Cause, bad.Remedy = fmt.Sprintf("this plan has version %d, from a newer lakefill", p.Version), "Upgrade, or write it again with this one."
 	case err != nil:
 		bad.Cause = "this is not a saved plan: " + err.Error()
-	case p.Version < 1 || p.Job == "" || p.Source == "" && (len(p.Jobs) == 0 || len(p.Steps) == 0) || p.Fingerprint == "" || p.Flags["from"] == nil || p.Flags["to"] == nil:
+	case !p.isWhole():
 		bad.Cause = "this is not a saved plan, or a part of it is missing"
 	default:
 		return p, nil
 	}
 	return nil, bad
+}
+
+func (p *savedPlan) isWhole() bool {
+	hasJobs := p.Version == backfillPlanVersion && p.Source != "" && p.Jobs == nil || p.Version == pipelinePlanVersion && len(p.Jobs) > 0 && len(p.Steps) > 0
+	return hasJobs && p.Job != "" && p.Fingerprint != "" && p.Flags["from"] != nil && p.Flags["to"] != nil
 }
 
 // apply sets the flags as they were planned. The command line may add hazards, and change how the run goes.
