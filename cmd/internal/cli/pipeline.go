@@ -16,7 +16,7 @@ import (
 
 // withPipeline prepares the pipeline, and closes it after use.
 func (f *backfillFlags) withPipeline(command *cobra.Command, g *globals, named subject, use func(*lakehouse.Pipeline) error) (err error) {
-	conns := connections{globals: g}
+	conns := connections{globals: g, chosen: map[string]pricedConnection{}}
 	defer func() { err = errors.Join(err, conns.Close()) }()
 	options := lakehouse.PipelineOptions{Options: f.options, Downstream: f.downstream}
 	options.From, options.To, options.Allow = f.from, f.to, f.allow
@@ -105,23 +105,16 @@ func showPipelinePlan(command *cobra.Command, format string, plan lakehouse.Pipe
 
 func (r *runner) runPipeline(pipeline *lakehouse.Pipeline) error {
 	command, plan := r.command, pipeline.Plan()
-	if !r.quiet || !r.yes {
-		command.PrintErr(frame.Printable(render.PipelinePlan(plan, false)))
-	}
-	if len(plan.Refusals) > 0 {
+	if err := r.consent(render.PipelinePlan(plan, false), plan.Refusals, func() error {
 		if r.yes { // nobody may be watching
 			_, _ = pipeline.Run(command.Context(), nil) // which only announces the refusal
 		}
-		unstarted := struct {
+		return show(command, *r.format, struct {
 			unstartedRun
 			pipelinePlanDocument
-		}{refusedRun, planDocument(plan)}
-		return errors.Join(show(command, *r.format, unstarted, "", render.PipelinePlanMarkdown(plan)), refusalOf(plan.Refusals))
-	}
-	if !r.yes {
-		if err := confirm(command); err != nil {
-			return err
-		}
+		}{refusedRun, planDocument(plan)}, "", render.PipelinePlanMarkdown(plan))
+	}); err != nil {
+		return err
 	}
 
 	started := time.Now()

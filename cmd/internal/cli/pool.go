@@ -1,12 +1,14 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"path/filepath"
 	"slices"
 
 	"github.com/lakefill/lakefill/lakehouse"
+	"github.com/lakefill/lakefill/lakehouse/iceberg"
 	"github.com/lakefill/lakefill/sqlgen"
 )
 
@@ -14,7 +16,12 @@ import (
 type connections struct {
 	*globals
 	opened []*lakehouse.Connection
-	byName map[string]*lakehouse.Connection
+	chosen map[string]pricedConnection // by what a job names; all jobs are in one folder
+}
+
+type pricedConnection struct {
+	conn  *lakehouse.Connection
+	price lakehouse.Price
 }
 
 func (c *connections) Close() (err error) {
@@ -40,18 +47,25 @@ func (c *connections) only() *lakehouse.Connection {
 }
 
 func (c *connections) ofJob(job *sqlgen.Job) (conn *lakehouse.Connection, price lakehouse.Price, err error) {
+	if known, ok := c.chosen[job.Connection]; ok {
+		return known.conn, known.price, nil
+	}
 	chosen, err := c.choose(filepath.Dir(job.Path), job.Connection)
 	if err == nil {
 		price, err = priceOf(chosen.keys["price"])
 	}
-	if conn = c.byName[chosen.name]; conn == nil && err == nil {
-		if c.byName == nil {
-			c.byName = map[string]*lakehouse.Connection{}
-		}
-		conn, err = c.keep(c.open(chosen))
-		c.byName[chosen.name] = conn
+	if err != nil {
+		return nil, price, err
 	}
-	return conn, price, err
+	// Jobs that name different connections, or none, may still come to the same one.
+	name := cmp.Or(chosen.name, iceberg.EmbeddedName)
+	if i := slices.IndexFunc(c.opened, func(open *lakehouse.Connection) bool { return open.Name() == name }); i >= 0 {
+		conn = c.opened[i]
+	} else if conn, err = c.keep(c.open(chosen)); err != nil {
+		return nil, price, err
+	}
+	c.chosen[job.Connection] = pricedConnection{conn, price}
+	return conn, price, nil
 }
 
 func (c *connections) ofRun(run lakehouse.Run) (*lakehouse.Connection, error) {

@@ -102,16 +102,16 @@ type runner struct {
 
 func (r *runner) run(backfill *lakehouse.Backfill) error {
 	command, plan := r.command, backfill.Plan()
-	if !r.quiet || !r.yes {
-		command.PrintErr(frame.Printable(render.Plan(plan, false)))
-	}
-	if len(plan.Refusals) > 0 {
-		return r.refuse(backfill)
-	}
-	if !r.yes {
-		if err := confirm(command); err != nil {
-			return err
+	if err := r.consent(render.Plan(plan, false), plan.Refusals, func() error {
+		if r.yes { // nobody may be watching
+			_, _ = backfill.Run(command.Context(), nil) // which only announces the refusal
 		}
+		return show(command, *r.format, struct {
+			unstartedRun
+			lakehouse.Plan
+		}{refusedRun, plan}, "", render.PlanMarkdown(plan))
+	}); err != nil {
+		return err
 	}
 
 	started := time.Now()
@@ -151,16 +151,18 @@ type unstartedRun struct {
 
 var refusedRun = unstartedRun{Status: "refused"}
 
-func (r *runner) refuse(backfill *lakehouse.Backfill) error {
-	plan := backfill.Plan()
-	if r.yes { // nobody may be watching
-		_, _ = backfill.Run(r.command.Context(), nil) // which only announces the refusal
+// consent shows a plan, and fails unless the run may start. It calls reportRefusal if the plan has refusals.
+func (r *runner) consent(plan string, refusals []string, reportRefusal func() error) error {
+	if !r.quiet || !r.yes {
+		r.command.PrintErr(frame.Printable(plan))
 	}
-	unstarted := struct {
-		unstartedRun
-		lakehouse.Plan
-	}{refusedRun, plan}
-	return errors.Join(show(r.command, *r.format, unstarted, "", render.PlanMarkdown(plan)), &lakehouse.RefusalError{Reasons: plan.Refusals})
+	switch {
+	case len(refusals) > 0:
+		return errors.Join(reportRefusal(), refusalOf(refusals))
+	case r.yes:
+		return nil
+	}
+	return confirm(r.command)
 }
 
 func (r *runner) judgeCanary(diff lakehouse.Diff) bool {
