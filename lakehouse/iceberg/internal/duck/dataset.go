@@ -62,16 +62,14 @@ func (s *Sources) newDataset(ctx context.Context, f fileSource) (*dataset, error
 	}
 	d.file.paths = textList(paths)
 	var nulls, folderTypes []string
-	var name, typeName string
-	var ignored any
 	folders := foldersOf(f.objects[0].Location)
-	err := s.session.Rows(ctx, "DESCRIBE FROM "+d.file.call(), []any{&name, &typeName, &ignored, &ignored, &ignored, &ignored}, func() error {
-		d.types[strings.ToLower(name)], nulls = typeName, append(nulls, fmt.Sprintf("CAST(NULL AS %s) AS %s", typeName, Name(name)))
-		if folder, ok := folders[strings.ToLower(name)]; ok && d.inPaths {
-			folderTypes = append(folderTypes, Text(folder.key)+": "+Text(typeName))
+	declared, err := s.session.declared(ctx, "FROM "+d.file.call())
+	for _, column := range declared {
+		d.types[strings.ToLower(column.name)], nulls = column.typeName, append(nulls, column.null())
+		if folder, ok := folders[strings.ToLower(column.name)]; ok && d.inPaths {
+			folderTypes = append(folderTypes, Text(folder.key)+": "+Text(column.typeName))
 		}
-		return nil
-	})
+	}
 	if len(folderTypes) > 0 && f.option("hive_types") == "" {
 		d.file.options += ", hive_types = {" + strings.Join(folderTypes, ", ") + "}"
 	}

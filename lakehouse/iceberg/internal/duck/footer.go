@@ -108,7 +108,10 @@ func rangeOf(logical schema.LogicalType, stats metadata.TypedStatistics) (r valu
 	case schema.DateLogicalType:
 		return scaled(MicrosPerDay, "DATE")
 	case schema.TimestampLogicalType:
-		typeName := map[bool]string{false: "TIMESTAMP", true: "TIMESTAMP WITH TIME ZONE"}[logical.IsAdjustedToUTC()]
+		typeName := "TIMESTAMP"
+		if logical.IsAdjustedToUTC() {
+			typeName += " WITH TIME ZONE"
+		}
 		switch logical.TimeUnit() {
 		case schema.TimeUnitMillis:
 			return scaled(1000, typeName)

@@ -1,8 +1,6 @@
 package duck
 
 import (
-	"cmp"
-	"fmt"
 	"net/url"
 	"slices"
 	"strconv"
@@ -16,49 +14,11 @@ type valueRange struct {
 	typeName  string
 }
 
-// mayHold is false only if no row within the ranges meets the condition.
 func mayHold(c Condition, ranges map[string]valueRange) bool {
-	switch c.Op {
-	case All:
-		return !slices.ContainsFunc(c.Parts, func(part Condition) bool { return !mayHold(part, ranges) })
-	case Any:
-		return slices.ContainsFunc(c.Parts, func(part Condition) bool { return mayHold(part, ranges) })
-	}
-	r := ranges[strings.ToLower(c.Columns[0])]
-	if c.AsDate {
-		r = dateIn(c.Columns, ranges)
-	}
-	edge := r.high
-	if c.Op == Less || c.Op == AtMost {
-		edge = r.low
-	}
-	order, known := compare[int64](edge, c.Value)
-	if !known {
-		order, known = compare[string](edge, c.Value)
-	}
-	return !known || order == 0 && (c.Op == AtMost || c.Op == AtLeast) || order < 0 && (c.Op == Less || c.Op == AtMost) || order > 0 && (c.Op == Greater || c.Op == AtLeast)
-}
-
-func compare[T cmp.Ordered](a, b any) (order int, known bool) {
-	left, isLeft := a.(T)
-	right, isRight := b.(T)
-	return cmp.Compare(left, right), isLeft && isRight
-}
-
-// dateIn is known only where each column has one value.
-func dateIn(columns []string, ranges map[string]valueRange) (date valueRange) {
-	var parts []string
-	for _, column := range columns {
+	return c.MayHold(func(column string) Span {
 		r := ranges[strings.ToLower(column)]
-		if r.low == nil || r.low != r.high {
-			return date
-		}
-		parts = append(parts, fmt.Sprint(r.low))
-	}
-	if day, err := time.Parse("2006-1-2", strings.Join(parts, "-")); err == nil {
-		date.low, date.high = day.UnixMicro(), day.UnixMicro()
-	}
-	return date
+		return Span{Low: r.low, High: r.high}
+	})
 }
 
 // folder is a part of a path such as day=2025-03-01.

@@ -5,12 +5,10 @@ import (
 	"cmp"
 	"context"
 	"database/sql"
-	"database/sql/driver"
 	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
-	"regexp"
 	"strings"
 	"sync/atomic"
 	"time"
@@ -126,84 +124,4 @@ func (s *Session) Texts(ctx context.Context, query string, each func([]*string))
 		}
 	}
 	return explain(ctx, cmp.Or(err, rows.Err()))
-}
-
-// Column is a column of a query's result.
-type Column struct {
-	Name string
-	Type duckdb.TypeInfo // untyped NULLs count as text
-	// Value is an expression for the column that has exactly that type.
-	Value string
-	// TypeName is how DuckDB spells the type of Value. It is "" inside a struct.
-	TypeName string
-}
-
-// IsUntyped reports whether the column, or a part of it, is a bare NULL.
-func (c Column) IsUntyped() bool { return c.Value != Name(c.Name) }
-
-// Followed by a space, the word is the name of a struct's field.
-var nullType = regexp.MustCompile(`"NULL"($|[^ ])`)
-
-// Describe checks a query without running it.
-func (s *Session) Describe(ctx context.Context, query string) (columns []Column, err error) {
-	// PIVOT is several statements inside, and only a description of it can be prepared.
-	var nulls []string
-	var name, typeName string
-	var ignored any
-	err = s.Rows(ctx, "DESCRIBE "+query, []any{&name, &typeName, &ignored, &ignored, &ignored, &ignored}, func() error {
-		column, typed := Column{Name: name, Value: Name(name)}, nullType.ReplaceAllString(typeName, "VARCHAR$1")
-		if column.TypeName = typed; typed != typeName {
-			column.Value = "CAST(" + column.Value + " AS " + typed + ")"
-		}
-		columns, nulls = append(columns, column), append(nulls, "CAST(NULL AS "+typed+")")
-		return nil
-	})
-	if err != nil {
-		return nil, err
-	}
-	err = s.withDriver(ctx, func(conn *duckdb.Conn) error {
-		prepared, err := conn.PrepareContext(ctx, "SELECT "+strings.Join(nulls, ", "))
-		if err != nil {
-			return err
-		}
-		defer prepared.Close()
-		for i := range columns {
-			if columns[i].Type, err = prepared.(*duckdb.Stmt).ColumnTypeInfo(i); err != nil {
-				return fmt.Errorf("column %s: %w", columns[i].Name, err)
-			}
-		}
-		return nil
-	})
-	return columns, explain(ctx, err)
-}
-
-func (s *Session) withDriver(ctx context.Context, use func(*duckdb.Conn) error) error {
-	conn, err := s.db.Conn(ctx)
-	if err != nil {
-		return err
-	}
-	defer conn.Close()
-	return conn.Raw(func(raw any) error { return use(raw.(*duckdb.Conn)) })
-}
-
-// Function makes a Go function from text to text callable in SQL, and returns its name. NULL gives NULL.
-func (s *Session) Function(ctx context.Context, apply func(string) (string, error)) (string, error) {
-	conn, err := s.db.Conn(ctx)
-	if err != nil {
-		return "", err
-	}
-	defer conn.Close()
-	name := s.uniqueName()
-	return name, duckdb.RegisterScalarUDF(conn, name, textFunction(apply))
-}
-
-type textFunction func(string) (string, error)
-
-func (textFunction) Config() duckdb.ScalarFuncConfig {
-	text, _ := duckdb.NewTypeInfo(duckdb.TYPE_VARCHAR)
-	return duckdb.ScalarFuncConfig{InputTypeInfos: []duckdb.TypeInfo{text}, ResultTypeInfo: text}
-}
-
-func (f textFunction) Executor() duckdb.ScalarFuncExecutor {
-	return duckdb.ScalarFuncExecutor{RowExecutor: func(values []driver.Value) (any, error) { return f(values[0].(string)) }}
 }

@@ -10,37 +10,31 @@ import (
 	"github.com/lakefill/lakefill/lakehouse/iceberg/internal/duck"
 )
 
-// Span is what the metadata says of a column in some files. Its bounds are included, and are values
-// as in a [duck.Condition], or nil where they are not known.
-type Span struct {
-	Low, High        any
-	NoNulls, AllNull bool
-}
+// test is false only if no row within these spans can meet a condition.
+type test func(spanOf func(ice.NestedField) duck.Span) bool
 
-// Only gives the value that every row has, or nil.
-func (s Span) Only() any {
-	if s.NoNulls && s.Low == s.High {
-		return s.Low
+func compile(c duck.Condition, schema *ice.Schema) test {
+	fields := map[string]ice.NestedField{}
+	for _, field := range schema.Fields() {
+		fields[field.Name] = field
 	}
-	return nil
-}
-
-func (s *Span) narrow(low, high any) {
-	if low != nil && (s.Low == nil || order(low, s.Low) > 0) {
-		s.Low = low
-	}
-	if high != nil && (s.High == nil || order(high, s.High) < 0) {
-		s.High = high
+	return func(spanOf func(ice.NestedField) duck.Span) bool {
+		return c.MayHold(func(column string) duck.Span {
+			if field, known := fields[column]; known {
+				return spanOf(field)
+			}
+			return duck.Span{}
+		})
 	}
 }
 
 // Span goes by the file's statistics and its partition.
-func (e *Entry) Span(field ice.NestedField) Span {
+func (e *Entry) Span(field ice.NestedField) duck.Span {
 	if known, ok := e.spans.Load(field.ID); ok {
-		return known.(Span)
+		return known.(duck.Span)
 	}
 	nulls, counted := e.File.NullValueCounts()[field.ID]
-	span := Span{
+	span := duck.Span{
 		Low: scaled(field.Type, decode(field.Type, e.File.LowerBoundValues()[field.ID])), NoNulls: field.Required || counted && nulls == 0,
 		High: scaled(field.Type, decode(field.Type, e.File.UpperBoundValues()[field.ID])), AllNull: counted && nulls == e.File.Count(),
 	}
@@ -50,7 +44,7 @@ func (e *Entry) Span(field ice.NestedField) Span {
 			value = number
 		}
 		if low, high := sourcesOf(part.Transform, field.Type, value); low != nil {
-			span.narrow(low, high)
+			span.Narrow(low, high)
 			span.NoNulls = true
 		}
 	}
@@ -59,7 +53,7 @@ func (e *Entry) Span(field ice.NestedField) Span {
 }
 
 // span goes by the partitions of the manifest's files.
-func (m *manifest) span(field ice.NestedField) (span Span) {
+func (m *manifest) span(field ice.NestedField) (span duck.Span) {
 	summaries := m.Partitions()
 	for i, part := range m.spec.Fields() {
 		if part.SourceID() != field.ID || i >= len(summaries) || summaries[i].LowerBound == nil || summaries[i].UpperBound == nil {
@@ -68,7 +62,7 @@ func (m *manifest) span(field ice.NestedField) (span Span) {
 		stored := part.Transform.ResultType(field.Type)
 		low, _ := sourcesOf(part.Transform, field.Type, decode(stored, *summaries[i].LowerBound))
 		_, high := sourcesOf(part.Transform, field.Type, decode(stored, *summaries[i].UpperBound))
-		span.narrow(low, high)
+		span.Narrow(low, high)
 	}
 	return span
 }
