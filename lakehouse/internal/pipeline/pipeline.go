@@ -116,5 +116,5 @@ func compute[R any](ctx context.Context, work engine.Work, stager Stager[R]) (re
 // commitDelay is how long a computed slice waits for others to share its commit. It grows with the
 // run, which bounds both the number of commits and the share of work that a crash can lose.
 func commitDelay(elapsed time.Duration) time.Duration {
-	return min(max(elapsed/5, time.Second), time.Minute)
+	return min(max(elapsed/2, time.Second), time.Minute)
 }
