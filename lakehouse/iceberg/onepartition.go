@@ -2,9 +2,7 @@ package iceberg
 
 import (
 	"context"
-	"crypto/rand"
 	"fmt"
-	"path/filepath"
 
 	ice "github.com/apache/iceberg-go"
 
@@ -53,12 +51,11 @@ func (s *slicer) partitionOf(slice sqlgen.Slice, spec ice.PartitionSpec) (values
 // writeOne stores rows that are all of one slice and one partition, which spares DuckDB the grouping.
 // It takes no sort order, which DuckDB cannot combine with WRITE_EMPTY_FILE.
 func (w *writer) writeOne(ctx context.Context, query string, partition map[int]any) (files []newFile, err error) {
-	// The query stays on the statement's first line, so that errors keep their line numbers.
-	statement := fmt.Sprintf("COPY (%s) TO %s (FORMAT parquet, FIELD_IDS %s, %s, WRITE_EMPTY_FILE false, RETURN_FILES)",
-		query, duck.Text(filepath.Join(w.staging.Path, rand.Text())), columns.FieldIDs(w.layout.schema), w.options)
+	options := fmt.Sprintf(" (FORMAT parquet, FIELD_IDS %s, %s, WRITE_EMPTY_FILE false, RETURN_FILES)", columns.FieldIDs(w.layout.schema), w.options)
 	var rows int64
 	var paths []any
-	if err := w.session.Row(ctx, statement, &rows, &paths); err != nil {
+	// The query stays on the statement's first line, so that errors keep their line numbers.
+	if err := w.session.Write(ctx, "COPY ("+query+") TO ", w.newFolder(), options, []any{&rows, &paths}, func() error { return nil }); err != nil {
 		return nil, err
 	}
 	for _, path := range paths {

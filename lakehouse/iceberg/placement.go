@@ -27,6 +27,9 @@ func randomName() string { return strings.ToLower(rand.Text()) }
 // newPath is where a new data file will be in the table.
 func (w *writer) newPath() string { return w.layout.dataDir + "/" + randomName() + ".parquet" }
 
+// newFolder names one for the files of a statement.
+func (w *writer) newFolder() string { return filepath.Join(w.staging.Path, randomName()) }
+
 // begin makes the staging folder: beside a local table's data, and otherwise among the temporary files.
 func (w *writer) begin() (err error) {
 	parent := os.TempDir()

@@ -28,6 +28,11 @@ func (t *target) Execute(ctx context.Context, work engine.Work, report func([]en
 		if err := t.sources.Cluster(ctx, t.query.Bind(first), t.query.Bind(last), len(work.Batches), first.Start, last.End); err != nil {
 			return t.inJob(ctx, err)
 		}
+		if len(work.Batches) > work.Concurrency {
+			if err := t.session.DismissWorkers(ctx, work.Concurrency); err != nil {
+				return err
+			}
+		}
 	}
 	pipeline.Run(ctx, work, t, report)
 	return nil
@@ -38,6 +43,7 @@ func (t *target) Execute(ctx context.Context, work engine.Work, report func([]en
 func (t *target) Stage(ctx context.Context, batch []engine.Task) ([]stagedSlice, error) {
 	ctx, end := duck.Scope(ctx)
 	defer end()
+	defer t.session.RecallWorkersIfSlow(ctx)()
 	produce := t.compute
 	if t.query == nil {
 		produce = t.restore
@@ -92,16 +98,16 @@ func (t *target) compute(ctx context.Context, batch []engine.Task) ([]newFile, e
 	if err != nil {
 		return nil, err
 	}
+	if partition, isOne := t.slicer.partitionOf(slices[0], t.layout.spec); isOne && len(slices) == 1 && t.layout.order.IsUnsorted() {
+		key := duck.Name(t.slicer.fields[0].Name)
+		guarded := fmt.Sprintf("SELECT * REPLACE (CASE WHEN %s THEN %[2]s ELSE %[3]s END AS %[2]s) FROM (%[4]s)",
+			t.slicer.key.Predicate(token.DuckDB, slices...), key, duck.Raise(strayMessage+t.job.Partition[0]+" = ", key), query)
+		return t.writer.writeOne(ctx, guarded, partition)
+	}
 	var keyValues []string
 	for _, name := range t.job.Partition {
 		keyValues = append(keyValues, fmt.Sprintf("%s || coalesce(CAST(%s AS VARCHAR), 'NULL')", duck.Text(name+" = "), duck.Name(name)))
 	}
 	stray := duck.Raise(strayMessage, "concat_ws(', ', "+strings.Join(keyValues, ", ")+")")
-	if partition, isOne := t.slicer.partitionOf(slices[0], t.layout.spec); isOne && len(slices) == 1 && t.layout.order.IsUnsorted() {
-		stray = duck.Raise(strayMessage+t.job.Partition[0]+" = ", duck.Name(t.slicer.fields[0].Name)) // the same words, and less to parse
-		guarded := fmt.Sprintf("SELECT * REPLACE (CASE WHEN %s THEN %[2]s ELSE %[3]s END AS %[2]s) FROM (%[4]s)",
-			t.slicer.key.Predicate(token.DuckDB, slices...), duck.Name(t.slicer.fields[0].Name), stray, query)
-		return t.writer.writeOne(ctx, guarded, partition)
-	}
 	return t.writer.write(ctx, query, fmt.Sprintf("coalesce(%s, %s)", t.slicer.key.Index(token.DuckDB, slices...), stray))
 }

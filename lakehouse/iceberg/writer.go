@@ -3,11 +3,9 @@ package iceberg
 import (
 	"cmp"
 	"context"
-	"crypto/rand"
 	"errors"
 	"fmt"
 	"os"
-	"path/filepath"
 	"strconv"
 	"strings"
 
@@ -56,7 +54,7 @@ func newWriter(ctx context.Context, session *duck.Session, l layout, memoryLimit
 }
 
 // The columns that group rows into files have names that no table will have.
-var sliceKey = "slice_" + strings.ToLower(rand.Text()[:8])
+var sliceKey = "slice_" + randomName()[:8]
 
 func partitionKey(i int) string { return fmt.Sprint(sliceKey, "_", i) }
 
@@ -73,16 +71,14 @@ func (w *writer) writeAs(ctx context.Context, schema *ice.Schema, query, sliceIn
 		keys, names = append(keys, p.expression+" AS "+partitionKey(i)), append(names, partitionKey(i))
 	}
 	// The query stays on the statement's first line, so that errors keep their line numbers.
-	statement := fmt.Sprintf("WITH lakefill_written AS (COPY (SELECT *, %s FROM (%s)) TO %s "+
-		"(FORMAT parquet, FIELD_IDS %s, PARTITION_BY (%s), %s, RETURN_STATS)) "+
-		"SELECT filename, partition_keys FROM lakefill_written",
-		strings.Join(keys, ", "), query, duck.Text(filepath.Join(w.staging.Path, rand.Text())),
+	before := fmt.Sprintf("WITH lakefill_written AS (COPY (SELECT *, %s FROM (%s)) TO ", strings.Join(keys, ", "), query)
+	after := fmt.Sprintf(" (FORMAT parquet, FIELD_IDS %s, PARTITION_BY (%s), %s, RETURN_STATS)) SELECT filename, partition_keys FROM lakefill_written",
 		columns.FieldIDs(schema), strings.Join(names, ", "), w.options)
 
 	var files []newFile
 	var path string
 	var group duckdb.OrderedMap
-	err := w.session.Rows(ctx, statement, []any{&path, &group}, func() error {
+	err := w.session.Write(ctx, before, w.newFolder(), after, []any{&path, &group}, func() error {
 		written, err := w.register(schema, path, &group)
 		files = append(files, written)
 		return err

@@ -42,7 +42,9 @@ func Fit(query []duck.Column, schema *iceberg.Schema) (string, error) {
 			}
 			list[i] = fmt.Sprintf("CASE %sELSE %s END", cases.String(), list[i])
 		}
-		list[i] += " AS " + duck.Name(field.Name)
+		if name := duck.Name(field.Name); list[i] != name {
+			list[i] += " AS " + name
+		}
 	}
 	return strings.Join(list, ", "), nil
 }

@@ -7,8 +7,6 @@ import (
 	"strings"
 
 	"github.com/duckdb/duckdb-go/v2"
-
-	"github.com/lakefill/lakefill/sqlgen/token"
 )
 
 var swapDayAndMonth = strings.NewReplacer("%d", "%m", "%m", "%d").Replace
@@ -61,9 +59,7 @@ var (
 )
 
 func parsesText(query string) bool {
-	return slices.ContainsFunc(token.Scan(query, token.DuckDB), func(t token.Token) bool {
-		return t.Is("strptime", "try_strptime", "split_part", "string_split", "substr", "substring", "regexp_extract", "regexp_replace")
-	})
+	return hasWord(query, "strptime", "try_strptime", "split_part", "string_split", "substr", "substring", "regexp_extract", "regexp_replace")
 }
 
 // doubtDatesAsText is for dates that DuckDB leaves as text, where a comparison with '2025-03-01' silently finds no rows.

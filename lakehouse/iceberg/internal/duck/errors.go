@@ -21,7 +21,7 @@ func (e *Error) Error() string { return e.Message }
 
 var (
 	// DuckDB ends a message with the line at fault, as lakefill rewrote it, and a caret.
-	excerpt = regexp.MustCompile(`(?s)\n+LINE (\d+):.*$`)
+	lineAtFault = regexp.MustCompile(`(?s)\n+LINE (\d+):.*$`)
 	// After a CSV error it lists every reader option.
 	csvOptions = regexp.MustCompile(`(?s)\n\s*(Possible [Ss]olution|Possible fixes|The search space used was|Column \S+ is being converted|  file = ).*$`)
 	blankLines = regexp.MustCompile(`\s*\n\s*`)
@@ -36,7 +36,7 @@ func explain(ctx context.Context, err error) error {
 		return err
 	}
 	explained := &Error{Message: cause.Msg}
-	if match := excerpt.FindStringSubmatchIndex(cause.Msg); match != nil {
+	if match := lineAtFault.FindStringSubmatchIndex(cause.Msg); match != nil {
 		explained.Line, _ = strconv.Atoi(cause.Msg[match[2]:match[3]])
 		explained.Message = cause.Msg[:match[0]]
 	}

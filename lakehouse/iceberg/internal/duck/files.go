@@ -6,7 +6,6 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
-	"slices"
 	"strings"
 
 	"github.com/lakefill/lakefill/lakehouse/iceberg/internal/objects"
@@ -88,10 +87,6 @@ func (s *Sources) findFiles(ctx context.Context, ref reference) (f fileSource, o
 		f.options += ", comment = ''" // or rows that start with # may be dropped
 	}
 	return f, true, nil
-}
-
-func mentions(r reference, words ...string) bool {
-	return slices.ContainsFunc(r.Tokens, func(t token.Token) bool { return t.Is(words...) })
 }
 
 func (s *Sources) calledFile(ctx context.Context, ref reference) (fileSource, error) {

@@ -4,24 +4,23 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
-	"fmt"
 	"slices"
 	"strings"
 	"sync"
 
 	"github.com/lakefill/lakefill/lakehouse/internal/references"
-	"github.com/lakefill/lakefill/sqlgen/token"
 )
 
 // Only these optimisers run in a probe. Others would conclude something from its tables being empty.
 const filterOptimisers = "'expression_rewriter', 'filter_pullup', 'filter_pushdown', 'cte_filter_pusher', 'cte_inlining', 'deliminator', 'outer_join_simplification'"
 
-// probe learns which rows a query needs of the lake's tables, from the filters that DuckDB itself pushes down
+// probe learns which rows a query needs of its sources, from the filters that DuckDB itself pushes down
 // to them. It is a database of its own, in which every source is an empty table.
 type probe struct {
 	*Session
 	mutex    sync.Mutex
 	standIns map[string]string // by their columns
+	columns  sync.Map          // of other sources, by their text
 }
 
 // prober opens the session's probe on first use.
@@ -45,53 +44,73 @@ func (s *Session) prober(ctx context.Context) (*probe, error) {
 	return s.probe, nil
 }
 
-// needs gives a condition for each of these tables of a query, whose other sources are resolved.
-// If the query cannot be planned, as a PIVOT whose columns depend on the rows, it needs all of each.
-func (s *Sources) needs(ctx context.Context, query string, tables []*lakeTable) map[*lakeTable]Condition {
+// needs is what a query reads of each source. Of one that it lacks, the query may read every row.
+type needs struct {
+	tables map[*lakeTable]Condition
+	others map[string]Condition // by their text
+}
+
+// needsOf takes a query whose sources are resolved, except for the lake's tables. It learns nothing
+// if the query cannot be planned, as a PIVOT whose columns depend on the rows.
+func (s *Sources) needsOf(ctx context.Context, query string) needs {
+	standIns := map[string]string{}
 	outlined, _ := references.Rewrite(query, referencesOf(query), func(ref reference) (string, error) {
 		if table := s.tableOf(ref); table != nil {
 			return table.spell(ref, outlineCatalog), nil
+		} else if !ref.IsCall() && !strings.HasPrefix(ref.Name()[0], ownPrefix) {
+			return ref.Text, nil
 		}
-		if ref.IsCall() || strings.HasPrefix(ref.Name()[0], ownPrefix) {
-			if standIn, err := s.standIn(ctx, ref, query); err == nil {
-				return standIn, nil
-			}
+		standIn, err := s.standIn(ctx, ref, query)
+		if err != nil {
+			return ref.Text, nil
+		} else if standIns[ref.Text] = standIn; ref.HasAlias {
+			return standIn, nil
 		}
-		return ref.Text, nil
+		return standIn + " AS " + s.session.probe.uniqueName(), nil // two sources may share it
 	})
 	var text string
 	var answer struct{ Plans []operator }
 	err := s.session.probe.Row(ctx, "SELECT CAST(json_serialize_plan("+Text(outlined)+", optimize := true) AS VARCHAR)", &text)
 	if err != nil || json.Unmarshal([]byte(text), &answer) != nil || len(answer.Plans) != 1 {
-		return nil
+		return needs{}
 	}
-	scans, needs := map[string][]Condition{}, map[*lakeTable]Condition{}
+	scans, found := map[string][]Condition{}, needs{map[*lakeTable]Condition{}, map[string]Condition{}}
 	answer.Plans[0].conditions(nil, scans)
-	for _, table := range tables {
-		needs[table] = Condition{Op: Any, Parts: scans[table.probed]}
+	for _, table := range s.tablesOf(query) {
+		found.tables[table] = Condition{Op: Any, Parts: scans[table.probed]}
 	}
-	return needs
+	for source, standIn := range standIns {
+		if len(scans[standIn]) > 0 {
+			found.others[source] = Condition{Op: Any, Parts: scans[standIn]}
+		}
+	}
+	return found
 }
+
+// readerColumns are those that a reader of files gives only if they are named, each with a value of its type.
+var readerColumns = [][2]string{{"filename", "''"}, {"file_index", "0"}, {"file_row_number", "0"}}
 
 // standIn gives a table of the probe with the columns of another source.
 func (s *Sources) standIn(ctx context.Context, ref reference, query string) (string, error) {
-	var declared, names []string
-	var name, typeName string
-	var ignored any
-	err := s.session.Rows(ctx, "DESCRIBE FROM "+ref.Text, []any{&name, &typeName, &ignored, &ignored, &ignored, &ignored}, func() error {
-		declared, names = append(declared, fmt.Sprintf("CAST(NULL AS %s) AS %s", typeName, Name(name))), append(names, name)
-		return nil
-	})
-	if err != nil {
-		return "", err
+	p := s.session.probe
+	known, isKnown := p.columns.Load(ref.Text)
+	if !isKnown {
+		described, err := s.session.declared(ctx, "FROM "+ref.Text)
+		if err != nil {
+			return "", err
+		}
+		known, _ = p.columns.LoadOrStore(ref.Text, described)
 	}
-	whole := reference{Tokens: token.Scan(query, token.DuckDB)}
-	for _, virtual := range [][2]string{{"filename", "''"}, {"file_index", "0"}, {"file_row_number", "0"}} {
-		if ref.IsCall() && mentions(whole, virtual[0]) && !slices.Contains(names, virtual[0]) {
-			declared = append(declared, virtual[1]+" AS "+virtual[0])
+	var nulls, names []string
+	for _, column := range known.([]declaration) {
+		nulls, names = append(nulls, column.null()), append(names, column.name)
+	}
+	for _, column := range readerColumns {
+		if ref.IsCall() && hasWord(query, column[0]) && !slices.Contains(names, column[0]) {
+			nulls = append(nulls, column[1]+" AS "+column[0])
 		}
 	}
-	p, columns := s.session.probe, strings.Join(declared, ", ")
+	columns := strings.Join(nulls, ", ")
 	p.mutex.Lock()
 	defer p.mutex.Unlock()
 	if p.standIns[columns] == "" {
@@ -101,8 +120,5 @@ func (s *Sources) standIn(ctx context.Context, ref reference, query string) (str
 		}
 		p.standIns[columns] = table
 	}
-	if ref.HasAlias {
-		return p.standIns[columns], nil
-	}
-	return p.standIns[columns] + " AS " + p.uniqueName(), nil // two sources may share it
+	return p.standIns[columns], nil
 }

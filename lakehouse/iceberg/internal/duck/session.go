@@ -26,7 +26,9 @@ type Session struct {
 	serial  atomic.Int64
 	zone    *time.Location
 	copies  copies
-	probe   *probe // nil until a query names a table of the lake
+	probe   *probe // nil until it is needed
+
+	dismissed atomic.Bool // DuckDB has no threads of its own
 }
 
 // Text quotes a string for DuckDB.
@@ -90,7 +92,20 @@ func (s *Session) Row(ctx context.Context, query string, into ...any) error {
 
 // Rows reads each row of a query into the same variables, and calls visit after each.
 func (s *Session) Rows(ctx context.Context, query string, into []any, visit func() error) error {
-	rows, err := s.db.QueryContext(ctx, query)
+	return s.rows(ctx, query, into, visit)
+}
+
+// Write is Rows for a statement that is cut where its COPY names the folder. The driver prepares each statement, and
+// DuckDB binds it again to run it, unless a parameter has cut the first binding short.
+func (s *Session) Write(ctx context.Context, before, folder, after string, into []any, visit func() error) error {
+	if pivots(before) { // which takes no parameter
+		return s.rows(ctx, before+Text(folder)+after, into, visit)
+	}
+	return s.rows(ctx, before+"$1"+after, into, visit, folder)
+}
+
+func (s *Session) rows(ctx context.Context, query string, into []any, visit func() error, args ...any) error {
+	rows, err := s.db.QueryContext(ctx, query, args...)
 	if err != nil {
 		return explain(ctx, err)
 	}

@@ -9,7 +9,6 @@ import (
 
 	"github.com/lakefill/lakefill/lakehouse/iceberg/internal/objects"
 	"github.com/lakefill/lakefill/lakehouse/internal/references"
-	"github.com/lakefill/lakefill/sqlgen/token"
 )
 
 // Sources points a query's references at its files and at the lake's tables.
@@ -29,6 +28,7 @@ type sharedSource struct {
 	alias    string // given unless the query has one
 	files    string // set while it is read from Parquet files
 	loaded   bool
+	part     *excerpt // read instead by the queries that it serves; may be nil
 }
 
 // NewSources resolves relative paths against dir, which is absolute.
@@ -41,8 +41,8 @@ func NewSources(session *Session, dir string, store *objects.Store, findTable Ta
 func (s *Sources) Share(ctx context.Context, first, last string) (all bool, err error) {
 	others := referencesOf(last)
 	s.parses = parsesText(first)
-	// A reader's filename column is lost when its rows are loaded.
-	needsReader := slices.ContainsFunc(token.Scan(first, token.DuckDB), func(t token.Token) bool { return t.Is("filename") })
+	// A reader's own columns are lost when its rows are loaded.
+	needsReader := slices.ContainsFunc(readerColumns, func(column [2]string) bool { return hasWord(first, column[0]) })
 	all = true
 	for _, ref := range referencesOf(first) {
 		if !slices.ContainsFunc(others, func(other reference) bool { return other.Text == ref.Text }) {
@@ -83,20 +83,6 @@ func (s *Sources) share(ctx context.Context, ref reference, needsReader bool) (*
 	return source, unreadable(s.session.checkGuesses(ctx, f), f)
 }
 
-// load copies a source into the session, where it spills to disk if need be.
-func (s *Sources) load(ctx context.Context, source *sharedSource, orderBy string) error {
-	table := s.session.uniqueName()
-	if err := s.session.Exec(ctx, fmt.Sprintf("CREATE TABLE %s AS FROM %s %s", table, source.relation, orderBy)); err != nil {
-		return err
-	}
-	old, wasLoaded := source.relation, source.loaded
-	source.relation, source.loaded = table, true
-	if wasLoaded {
-		return s.session.Exec(ctx, "DROP TABLE "+old)
-	}
-	return nil
-}
-
 // CheckFiles makes sure that the files which this binding alone names are there.
 func (s *Sources) CheckFiles(ctx context.Context, query string) error {
 	for _, ref := range referencesOf(query) {
@@ -115,7 +101,28 @@ func (s *Sources) Resolve(ctx context.Context, query string) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	return s.bindTables(ctx, query)
+	return s.bindTables(ctx, s.inParts(ctx, query))
+}
+
+// inParts points a query, whose files are resolved, at the excerpts that hold all that it needs of them.
+func (s *Sources) inParts(ctx context.Context, query string) string {
+	parts := map[string]*excerpt{}
+	for _, source := range s.shared {
+		if source.part != nil {
+			parts[source.relation] = source.part
+		}
+	}
+	if len(parts) == 0 {
+		return query
+	}
+	needs := s.needsOf(ctx, query)
+	query, _ = references.Rewrite(query, referencesOf(query), func(ref reference) (string, error) {
+		if part := parts[ref.Text]; part.serves(needs.others[ref.Text]) {
+			return part.table, nil
+		}
+		return ref.Text, nil
+	})
+	return query
 }
 
 // Describe checks a query and the lake's files that it needs. It reads none of those, unless its columns depend on them.
@@ -127,7 +134,7 @@ func (s *Sources) Describe(ctx context.Context, query string) ([]Column, error) 
 		return nil, err
 	}
 	outline := s.inCatalog(resolved, outlineCatalog)
-	if mentions(reference{Tokens: token.Scan(query, token.DuckDB)}, "PIVOT", "PIVOT_WIDER") {
+	if pivots(query) {
 		if outline, err = s.bindTables(ctx, resolved); err != nil {
 			return nil, err
 		}

@@ -38,8 +38,8 @@ type lakeTable struct {
 	name   []string
 	probed string // its stand-in in the probe
 
-	sorted      string // a table of the session with the rows of some files, if every query reads those
-	sortedFiles map[string]int64
+	part      *excerpt // of the files that every query reads; may be nil
+	partFiles map[string]int64
 }
 
 func keyOf(name []string) string { return strings.ToLower(strings.Join(name, "\x00")) }
@@ -132,19 +132,20 @@ func (s *Sources) bindTables(ctx context.Context, query string) (string, error) 
 	if len(tables) == 0 {
 		return query, nil
 	}
-	needs, catalog := s.needs(ctx, query, tables), s.session.uniqueName()
+	needs, catalog := s.needsOf(ctx, query).tables, s.session.uniqueName()
 	statements := []string{"ATTACH ':memory:' AS " + catalog}
 	var bare []string
 	for _, table := range tables {
+		usesPart := table.part.serves(needs[table])
 		scan, err := table.Scan(ctx, needs[table], func(location string) bool {
-			_, isSorted := table.sortedFiles[location]
-			return !isSorted
+			_, isInPart := table.partFiles[location]
+			return !usesPart || !isInPart
 		})
 		if err != nil {
 			return "", err
 		}
-		if table.sorted != "" {
-			scan.SQL = fmt.Sprintf("FROM memory.main.%s UNION ALL (%s)", table.sorted, scan.SQL)
+		if usesPart {
+			scan.SQL = fmt.Sprintf("FROM memory.main.%s UNION ALL (%s)", table.part.table, scan.SQL)
 		}
 		if statements = append(statements, table.createView(catalog, scan.SQL)); len(table.name) == 1 {
 			bare = append(bare, fmt.Sprintf("%s AS NOT MATERIALIZED (FROM %s)", Name(table.name...), Name(table.view(catalog)...)))
@@ -174,7 +175,7 @@ func (s *Sources) filesFor(ctx context.Context, query string) (_ map[*lakeTable]
 	if query, err = s.resolveFiles(ctx, query); err != nil {
 		return nil, err
 	}
-	needs := s.needs(ctx, query, tables)
+	needs := s.needsOf(ctx, query).tables
 	for _, table := range tables {
 		sizes, err := table.Files(ctx, needs[table])
 		if err != nil {
@@ -195,7 +196,7 @@ func (s *Sources) Refresh(ctx context.Context, query string, matches func(name [
 		if err != nil {
 			return err
 		} else if found != nil {
-			table.Table, table.sorted, table.sortedFiles = found, "", nil
+			table.Table, table.part, table.partFiles = found, nil, nil
 		}
 	}
 	return nil
