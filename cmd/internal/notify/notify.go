@@ -34,32 +34,23 @@ type Target struct {
 	payload   func(lakehouse.Event) any
 }
 
-// Sender delivers events in order, and never holds up the run.
+// Sender delivers each target's events in order, and never holds up the run.
 type Sender struct {
-	targets []Target
-	queues  []chan lakehouse.Event
-	workers sync.WaitGroup
-	abandon context.CancelFunc
+	targets    []Target
+	warn       func(text string)
+	ctx        context.Context // outlasts the run's, since an interrupted run is still reported
+	abandon    context.CancelFunc
+	deliveries sync.WaitGroup
 
 	mutex   sync.Mutex
+	latest  []chan struct{} // for each target, closed once its latest event is dealt with
 	empties int
 }
 
 // Start begins to deliver. Warn is told of a notice that was not delivered.
 func Start(targets []Target, warn func(text string)) *Sender {
-	ctx, abandon := context.WithCancel(context.Background()) // an interrupted run is still reported
-	s := &Sender{targets: targets, abandon: abandon}
-	for _, target := range targets {
-		queue := make(chan lakehouse.Event, mostEmpties+len(kinds))
-		s.queues = append(s.queues, queue)
-		s.workers.Go(func() {
-			for event := range queue {
-				if err := target.deliver(ctx, event); err != nil {
-					warn(fmt.Sprintf("warning: the %s notice did not reach %s: %v", event.Kind, target.name, err))
-				}
-			}
-		})
-	}
+	s := &Sender{targets: targets, warn: warn, latest: make([]chan struct{}, len(targets))}
+	s.ctx, s.abandon = context.WithCancel(context.Background())
 	return s
 }
 
@@ -75,19 +66,27 @@ func (s *Sender) Send(event lakehouse.Event) {
 		}
 	}
 	for i, target := range s.targets {
-		if slices.Contains(target.events, event.Kind) {
-			s.queues[i] <- event // it has room for every event of a run
+		if !slices.Contains(target.events, event.Kind) {
+			continue
 		}
+		previous, done := s.latest[i], make(chan struct{})
+		s.latest[i] = done
+		s.deliveries.Go(func() {
+			defer close(done)
+			if previous != nil {
+				<-previous
+			}
+			if err := target.deliver(s.ctx, event); err != nil {
+				s.warn(fmt.Sprintf("warning: the %s notice did not reach %s: %v", event.Kind, target.name, err))
+			}
+		})
 	}
 }
 
 // Close waits a little for what is queued.
 func (s *Sender) Close() {
-	for _, queue := range s.queues {
-		close(queue)
-	}
 	defer time.AfterFunc(endPatience, s.abandon).Stop()
-	s.workers.Wait()
+	s.deliveries.Wait()
 	s.abandon()
 }
 
