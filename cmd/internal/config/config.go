@@ -69,8 +69,7 @@ func Load(path string) (File, error) {
 	if f.connections, err = top["connections"].entries(); err != nil {
 		return f, err
 	}
-	f.Lint = top["lint"]
-	f.Notify = top["notify"]
+	f.Lint, f.Notify = top["lint"], top["notify"]
 	f.Default, err = top["default"].Text()
 	return f, err
 }
@@ -92,7 +91,8 @@ func read(path string) (Section, error) {
 	if len(document.Content) == 0 {
 		return Section{}, nil
 	}
-	return Section{path: path, node: document.Content[0]}, nil
+	_, err = aliases{path, map[*yaml.Node]int{}}.resolve(&document)
+	return Section{path: path, node: document.Content[0]}, err
 }
 
 // Names lists the connections.

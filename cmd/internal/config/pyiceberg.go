@@ -73,7 +73,7 @@ func (p PyIceberg) Section(name string) (Section, bool) {
 // Properties gives a catalog's, with the variables over the file.
 func (p PyIceberg) Properties(name string) (map[string]string, error) {
 	section, _ := p.Section(name)
-	properties, err := section.flatten(Section.literal, 0)
+	properties, err := section.flatten(Section.literal)
 	if err != nil {
 		return nil, err
 	}

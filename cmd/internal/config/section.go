@@ -1,7 +1,6 @@
 package config
 
 import (
-	"cmp"
 	"fmt"
 	"maps"
 	"os"
@@ -39,9 +38,6 @@ func (s Section) entries() (map[string]Section, error) {
 	}
 	for pair := range slices.Chunk(s.node.Content, 2) {
 		entry := Section{path: s.path, line: pair[0].Line, node: pair[1]}
-		if entry.node.Kind == yaml.AliasNode {
-			entry.node = entry.node.Alias
-		}
 		if first, repeated := entries[pair[0].Value]; repeated {
 			return nil, entry.Error(fmt.Sprintf("%s is already set on line %d", pair[0].Value, first.line), "Keep one of the two.")
 		}
@@ -74,7 +70,7 @@ func (s Section) Items() (items []Section) {
 		return []Section{s}
 	}
 	for _, node := range s.node.Content {
-		items = append(items, Section{path: s.path, line: node.Line, node: cmp.Or(node.Alias, node)})
+		items = append(items, Section{path: s.path, line: node.Line, node: node})
 	}
 	return items
 }
@@ -101,10 +97,9 @@ func (s Section) Text() (text string, err error) {
 }
 
 // Properties gives a section's values by lower-case key. The keys of a nested section are joined to its own with dots.
-func (s Section) Properties() (map[string]string, error) { return s.flatten(Section.Text, 0) }
+func (s Section) Properties() (map[string]string, error) { return s.flatten(Section.Text) }
 
-func (s Section) flatten(text func(Section) (string, error), depth int) (map[string]string, error) {
-	const deepest = 8 // an alias can make a section hold itself
+func (s Section) flatten(text func(Section) (string, error)) (map[string]string, error) {
 	entries, err := s.Keys()
 	if err != nil {
 		return nil, err
@@ -112,8 +107,8 @@ func (s Section) flatten(text func(Section) (string, error), depth int) (map[str
 	properties := map[string]string{}
 	for _, key := range slices.Sorted(maps.Keys(entries)) {
 		entry, nested := entries[key], map[string]string{}
-		if entry.HasKeys() && depth < deepest {
-			nested, err = entry.flatten(text, depth+1)
+		if entry.HasKeys() {
+			nested, err = entry.flatten(text)
 		} else {
 			nested[""], err = text(entry)
 		}
@@ -178,8 +173,8 @@ func (s Section) plain() (value any, err error) {
 		return s.Tree()
 	case s.node.Kind == yaml.SequenceNode:
 		list := make([]any, len(s.node.Content))
-		for i, node := range s.node.Content {
-			if list[i], err = (Section{path: s.path, line: node.Line, node: node}).plain(); err != nil {
+		for i, item := range s.Items() {
+			if list[i], err = item.plain(); err != nil {
 				return nil, err
 			}
 		}
