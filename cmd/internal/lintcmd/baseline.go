@@ -131,7 +131,7 @@ func (b *baseline) filter(details []lint.Detail) (fresh []lint.Detail, accepted 
 func (r *run) writeBaseline(results []result) error {
 	b, linted := r.baseline, map[string]bool{}
 	for _, result := range results {
-		linted[b.relative(result.path)] = true
+		linted[b.relative(result.path)] = result.err == nil
 	}
 	maps.DeleteFunc(b.counts, func(id identity, _ int) bool {
 		_, err := os.Stat(filepath.Join(filepath.Dir(b.path), id.Path))
