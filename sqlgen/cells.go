@@ -6,7 +6,9 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 	"text/template"
+	"unicode"
 )
 
 // cell is a part of a notebook or PySpark script.
@@ -17,9 +19,12 @@ func (c cell) isText() bool { return c.id == "description" }
 //go:embed *.tmpl
 var templateFiles embed.FS
 
-var cellTemplates = template.Must(template.New("").Funcs(template.FuncMap{
-	"py": pythonString, "pyList": pythonList, "md": markdownCode, "join": strings.Join,
-}).ParseFS(templateFiles, "*.tmpl"))
+// cellTemplates are parsed on first use, which keeps them out of the linter's start.
+var cellTemplates = sync.OnceValue(func() *template.Template {
+	return template.Must(template.New("").Funcs(template.FuncMap{
+		"py": pythonString, "pyList": pythonList, "md": markdownCode, "join": strings.Join,
+	}).ParseFS(templateFiles, "*.tmpl"))
+})
 
 // cellsOf writes one loop over the steps, so that a long range makes no more code than a short one.
 func cellsOf(s *Script) []cell {
@@ -56,21 +61,26 @@ func cellsOf(s *Script) []cell {
 
 func fill(name string, data any) string {
 	var out strings.Builder
-	if err := cellTemplates.ExecuteTemplate(&out, name, data); err != nil {
+	if err := cellTemplates().ExecuteTemplate(&out, name, data); err != nil {
 		panic(err) // the templates are constant
 	}
 	return strings.TrimSpace(out.String())
 }
 
-var (
-	plainName     = regexp.MustCompile(`^[\w./+-]+$`)
-	maybeMarkdown = regexp.MustCompile(`[^\pL\pN]`)
-)
+var plainName = regexp.MustCompile(`^[\w./+-]+$`)
 
 // markdownCode keeps a name from being read as Markdown, HTML or a formula.
 func markdownCode(name string) string {
 	if plainName.MatchString(name) {
 		return "`" + name + "`"
 	}
-	return "<code>" + maybeMarkdown.ReplaceAllStringFunc(name, func(c string) string { return fmt.Sprintf("&#%d;", []rune(c)[0]) }) + "</code>"
+	var code strings.Builder
+	for _, r := range name {
+		if unicode.IsLetter(r) || unicode.IsNumber(r) {
+			code.WriteRune(r)
+		} else {
+			fmt.Fprintf(&code, "&#%d;", r)
+		}
+	}
+	return "<code>" + code.String() + "</code>"
 }
