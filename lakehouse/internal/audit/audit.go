@@ -82,3 +82,12 @@ func hasName(names []string, name string) bool {
 func Neighbours(all []sqlgen.Slice, most int) [][]sqlgen.Slice {
 	return (&sqlgen.Job{Batch: most}).Batches(all)
 }
+
+// Predicate holds for exactly the rows of these slices, given oldest first.
+func Predicate(key *sqlgen.Key, dialect token.Dialect, some []sqlgen.Slice) string {
+	var alternatives []string
+	for _, run := range Neighbours(some, len(some)) {
+		alternatives = append(alternatives, "("+key.Predicate(dialect, run...)+")")
+	}
+	return "(" + strings.Join(alternatives, " OR ") + ")"
+}

@@ -16,14 +16,18 @@ import (
 	"github.com/lakefill/lakefill/sqlgen/token"
 )
 
-// Speech is Spark's. Its checksum hashes JSON, in which NULL and the text "null" differ.
+func asJSON(list string) string {
+	return "to_json(struct(" + list + "), map('ignoreNullFields', 'false', 'timestampFormat', 'yyyy-MM-dd HH:mm:ss.SSSSSSXXX', 'timestampNTZFormat', 'yyyy-MM-dd HH:mm:ss.SSSSSS'))"
+}
+
+// rowHash is of JSON, because Spark cannot hash a map, and in its own text NULL and "null" are alike.
+func rowHash(list string) string { return "CAST(xxhash64(" + asJSON(list) + ") AS DECIMAL(38))" }
+
+// Speech is Spark's.
 func (*Opened) Speech() audit.Speech {
-	const asJSON = "to_json(struct(%s), map('ignoreNullFields', 'false', 'timestampFormat', 'yyyy-MM-dd HH:mm:ss.SSSSSSXXX', 'timestampNTZFormat', 'yyyy-MM-dd HH:mm:ss.SSSSSS'))"
 	return audit.Speech{
-		Dialect: token.Spark, Text: "STRING", RowsAsJSON: "concat_ws(chr(9), collect_list(" + fmt.Sprintf(asJSON, "lakefill_row.*") + "))",
-		Checksum: func(columns []string) string {
-			return "sum(CAST(xxhash64(" + fmt.Sprintf(asJSON, strings.Join(columns, ", ")) + ") AS DECIMAL(38)))"
-		},
+		Dialect: token.Spark, Text: "STRING", RowsAsJSON: "concat_ws(chr(9), collect_list(" + asJSON("lakefill_row.*") + "))",
+		Checksum: func(columns []string) string { return "sum(" + rowHash(strings.Join(columns, ", ")) + ")" },
 	}
 }
 

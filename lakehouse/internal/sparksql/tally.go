@@ -44,9 +44,9 @@ type Probe struct{ Value, Aggregate string }
 // CountOnly computes nothing more.
 var CountOnly = Probe{"NULL", "NULL"}
 
-// Checksum hashes rows as text, because Spark cannot hash a map.
+// Checksum is the same for the same rows.
 func Checksum(columns []string) Probe {
-	return Probe{"CAST(xxhash64(CAST(struct(" + QuoteNames(columns) + ") AS STRING)) AS DECIMAL(38))", "sum(lakefill_value)"}
+	return Probe{rowHash(QuoteNames(columns)), "sum(lakefill_value)"}
 }
 
 // Tally is what one slice holds.
@@ -58,11 +58,7 @@ type Tally struct {
 
 // Predicate holds for exactly the rows of these slices, given oldest first.
 func (s *Slicer) Predicate(all []sqlgen.Slice) string {
-	var alternatives []string
-	for _, run := range audit.Neighbours(all, len(all)) {
-		alternatives = append(alternatives, "("+s.Key.Predicate(token.Spark, run...)+")")
-	}
-	return "(" + strings.Join(alternatives, " OR ") + ")"
+	return audit.Predicate(s.Key, token.Spark, all)
 }
 
 // TallyTable reads only these slices of a table.
