@@ -1,7 +1,6 @@
 package lakehouse
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -10,7 +9,6 @@ import (
 
 	"github.com/lakefill/lakefill/lakehouse/internal/engine"
 	"github.com/lakefill/lakefill/lakehouse/internal/journal"
-	"github.com/lakefill/lakefill/lakehouse/internal/state"
 	"github.com/lakefill/lakefill/sqlgen"
 )
 
@@ -40,7 +38,7 @@ func Leftovers(ctx context.Context, conn *Connection, options CleanOptions) ([]L
 	if err != nil {
 		return nil, err
 	}
-	store, err := state.Open(ctx, cmp.Or(options.StateDir, DefaultStateDir))
+	store, err := openState(ctx, options.StateDir)
 	if err != nil {
 		return nil, err
 	}

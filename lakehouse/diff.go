@@ -11,7 +11,6 @@ import (
 
 	"github.com/lakefill/lakefill/lakehouse/internal/audit"
 	"github.com/lakefill/lakefill/lakehouse/internal/engine"
-	"github.com/lakefill/lakefill/lakehouse/internal/state"
 	"github.com/lakefill/lakefill/sqlgen"
 )
 
@@ -58,7 +57,7 @@ type DiffOptions struct {
 
 // DiffRun reads the table as it was before and after a run. It writes nothing.
 func DiffRun(ctx context.Context, conn *Connection, id string, options DiffOptions) (*Diff, error) {
-	store, err := state.Open(ctx, cmp.Or(options.StateDir, DefaultStateDir))
+	store, err := openState(ctx, options.StateDir)
 	if err != nil {
 		return nil, err
 	}

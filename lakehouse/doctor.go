@@ -16,15 +16,10 @@ func Diagnose(ctx context.Context, conn *Connection, job *sqlgen.Job) []Check {
 	if doctor, ok := driver.(engine.Doctor); ok {
 		return doctor.Diagnose(ctx, job)
 	}
-	checks := []Check{engine.Checked("compute", "it runs queries", "", driver.Query(ctx, "SELECT 1", noRows{}))}
+	checks := []Check{engine.Checked("compute", "it runs queries", "", driver.Query(ctx, "SELECT 1", engine.Discard{}))}
 	if job != nil && checks[0].OK {
-		err := driver.Query(ctx, "SELECT * FROM "+driver.Dialect().QuoteName(job.Table...)+" LIMIT 0", noRows{})
+		err := driver.Query(ctx, "SELECT * FROM "+driver.Dialect().QuoteName(job.Table...)+" LIMIT 0", engine.Discard{})
 		checks = append(checks, engine.Checked("table", job.TableName()+" can be read", "Check its name, or let run create it.", err))
 	}
 	return checks
 }
-
-type noRows struct{}
-
-func (noRows) Columns([]Column) error { return nil }
-func (noRows) Row([]*string) error    { return nil }

@@ -3,16 +3,22 @@
 package lakehouse
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 
 	"github.com/lakefill/lakefill/lakehouse/internal/engine"
+	"github.com/lakefill/lakefill/lakehouse/internal/state"
 	"github.com/lakefill/lakefill/sqlgen"
 	"github.com/lakefill/lakefill/sqlgen/token"
 )
 
 // DefaultStateDir is where journals and leases are kept unless [Options] says otherwise.
 const DefaultStateDir = ".lakefill"
+
+func openState(ctx context.Context, dir string) (state.Store, error) {
+	return state.Open(ctx, cmp.Or(dir, DefaultStateDir))
+}
 
 type (
 	// Connection is an open engine. It has the methods Name, Location and Close.

@@ -26,7 +26,7 @@ func Holders(ctx context.Context, conn *Connection, stateDir, table string) ([]H
 	if err != nil {
 		return nil, err
 	}
-	store, err := state.Open(ctx, cmp.Or(stateDir, DefaultStateDir))
+	store, err := openState(ctx, stateDir)
 	if err != nil {
 		return nil, err
 	} else if conn == nil {

@@ -72,7 +72,7 @@ type Options struct {
 
 // check fills in the defaults.
 func (o *Options) check(conn *Connection) error {
-	o.StateDir, o.LeaseTTL = cmp.Or(o.StateDir, DefaultStateDir), cmp.Or(o.LeaseTTL, DefaultLeaseTTL)
+	o.LeaseTTL = cmp.Or(o.LeaseTTL, DefaultLeaseTTL)
 	if o.Notice == nil {
 		o.Notice = func(string) {}
 	}

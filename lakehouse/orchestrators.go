@@ -6,7 +6,7 @@ import (
 	"strings"
 
 	"github.com/lakefill/lakefill/lakehouse/internal/engine"
-	"github.com/lakefill/lakefill/lakehouse/internal/references"
+	"github.com/lakefill/lakefill/lakehouse/internal/graph"
 	"github.com/lakefill/lakefill/lint"
 	"github.com/lakefill/lakefill/sqlgen"
 	"github.com/lakefill/lakefill/sqlgen/token"
@@ -23,11 +23,10 @@ func GenerateScheduled(job *sqlgen.Job, dialect token.Dialect, schedule sqlgen.S
 	if err != nil {
 		return nil, nil, err
 	}
-	query, err := job.Query(dialect)
-	if err != nil {
+	if _, err := job.Query(dialect); err != nil {
 		return nil, nil, err
 	}
-	schedule.ReadsTarget = namesTable(query.Bind(scheduled[0]), dialect, job.Table)
+	schedule.ReadsTarget = namesTable(job, dialect)
 	project, err := write(schedule)
 	if err != nil {
 		return nil, nil, err
@@ -42,20 +41,10 @@ func GenerateScheduled(job *sqlgen.Job, dialect token.Dialect, schedule sqlgen.S
 	return project, warnings, nil
 }
 
-// namesTable reports whether the query reads the table, under its name with or without a catalog or schema.
-func namesTable(query string, dialect token.Dialect, table []string) bool {
-	tokens := token.Statements(token.Scan(query, dialect))[0]
-	isCTE := func(name string) bool {
-		for i := range len(tokens) - 2 {
-			if tokens[i].IsName() && strings.EqualFold(tokens[i].Value(), name) && tokens[i+1].Is("AS") && tokens[i+2].Is("(", "MATERIALIZED") {
-				return true
-			}
-		}
-		return false
-	}
-	return slices.ContainsFunc(references.Find(query, dialect, func(token.Token) bool { return false }), func(ref references.Reference) bool {
-		name := ref.Name()
-		shared := min(len(name), len(table))
-		return slices.EqualFunc(name[len(name)-shared:], table[len(table)-shared:], strings.EqualFold) && (len(name) > 1 || !isCTE(name[0]))
+// namesTable reports whether the job reads its table, under its name with or without a catalog or schema.
+func namesTable(job *sqlgen.Job, dialect token.Dialect) bool {
+	return slices.ContainsFunc(graph.TablesRead(job, dialect), func(name []string) bool {
+		shared := min(len(name), len(job.Table))
+		return slices.EqualFunc(name[len(name)-shared:], job.Table[len(job.Table)-shared:], strings.EqualFold)
 	})
 }

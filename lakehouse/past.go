@@ -105,13 +105,15 @@ func journalOf(ctx context.Context, conn *Connection, store state.Store, id stri
 
 // span gives every slice from the first that the run wrote to the last.
 func (p *past) span() ([]sqlgen.Slice, error) {
-	// An hour's text would sort the two passes of a repeated hour the wrong way round.
-	starts := slices.SortedFunc(maps.Keys(p.written), func(a, b string) int {
-		first, _ := time.Parse(time.RFC3339, a)
-		second, _ := time.Parse(time.RFC3339, b)
-		return cmp.Or(first.Compare(second), strings.Compare(a, b))
-	})
+	starts := slices.SortedFunc(maps.Keys(p.written), compareStarts)
 	return p.job.Slices(starts[0], starts[len(starts)-1])
+}
+
+// compareStarts reads an hour's, whose text may sort the two passes of a repeated hour the wrong way round.
+func compareStarts(a, b string) int {
+	first, _ := time.Parse(time.RFC3339, a)
+	second, _ := time.Parse(time.RFC3339, b)
+	return cmp.Or(first.Compare(second), strings.Compare(a, b))
 }
 
 func (p *past) of(slice sqlgen.Slice) (pastSlice, bool) {

@@ -1,7 +1,6 @@
 package lakehouse
 
 import (
-	"cmp"
 	"context"
 	"crypto/sha256"
 	"fmt"
@@ -115,7 +114,7 @@ func newPipeline(ctx context.Context, options Options) (p *Pipeline, err error) 
 		return nil, &sqlgen.InputError{Cause: "--no-wait: a pipeline needs lakefill until it ends, to start each job in its turn", Remedy: "Leave it out."}
 	}
 	p = &Pipeline{options: options}
-	p.store, err = state.Open(ctx, cmp.Or(options.StateDir, DefaultStateDir))
+	p.store, err = openState(ctx, options.StateDir)
 	return p, err
 }
 

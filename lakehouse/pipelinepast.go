@@ -7,13 +7,12 @@ import (
 	"slices"
 
 	"github.com/lakefill/lakefill/lakehouse/internal/journal"
-	"github.com/lakefill/lakefill/lakehouse/internal/state"
 	"github.com/lakefill/lakefill/sqlgen"
 )
 
 // FindPipeline reads a pipeline's run from the state. It gives nil if the id is of none.
 func FindPipeline(ctx context.Context, stateDir, id string) (*PipelineRun, error) {
-	store, err := state.Open(ctx, cmp.Or(stateDir, DefaultStateDir))
+	store, err := openState(ctx, stateDir)
 	if err != nil || !runIDShape.MatchString(id) {
 		return nil, err
 	}
@@ -42,7 +41,7 @@ const stepsSought = 3
 // FindPipelineOn needs no state: it finds a pipeline's run by the commits of its steps on one connection, and knows only their ids.
 // It gives nil if it finds none.
 func FindPipelineOn(ctx context.Context, conn *Connection, stateDir, id string) *PipelineRun {
-	store, err := state.Open(ctx, cmp.Or(stateDir, DefaultStateDir))
+	store, err := openState(ctx, stateDir)
 	if err != nil {
 		return nil
 	}

@@ -90,7 +90,7 @@ func newBackfill(ctx context.Context, conn *Connection, options Options, step *s
 	if b.work.Pace, err = options.pace(); err != nil {
 		return nil, err
 	}
-	b.store, err = state.Open(ctx, options.StateDir)
+	b.store, err = openState(ctx, options.StateDir)
 	return b, err
 }
 

@@ -8,7 +8,6 @@ import (
 
 	"github.com/lakefill/lakefill/lakehouse/internal/engine"
 	"github.com/lakefill/lakefill/lakehouse/internal/journal"
-	"github.com/lakefill/lakefill/lakehouse/internal/state"
 )
 
 // RunStatus is where a whole run stands.
@@ -47,7 +46,7 @@ type Run struct {
 // Runs reads the journals in a state folder or bucket, oldest first.
 func Runs(stateDir string) ([]Run, error) {
 	ctx := context.Background()
-	store, err := state.Open(ctx, stateDir)
+	store, err := openState(ctx, stateDir)
 	if err != nil {
 		return nil, err
 	}
@@ -82,7 +81,7 @@ func RunsOn(ctx context.Context, conn *Connection, table string) (runs []Run, er
 		}
 	}
 	for _, run := range runs {
-		slices.SortFunc(run.Slices, func(a, b SliceState) int { return strings.Compare(a.Start, b.Start) })
+		slices.SortFunc(run.Slices, func(a, b SliceState) int { return compareStarts(a.Start, b.Start) })
 	}
 	return runs, err
 }

@@ -51,14 +51,19 @@ func (w write) strayGuard(value string) string {
 	return fmt.Sprintf("CASE WHEN %s THEN %s\n  ELSE %s END", inSlice, value, raise(w.name, "the query returned a row outside the slice"))
 }
 
-// emptyGuardOf is a second branch of the query, which fails if the first has no rows for some slice.
-func (g *generator) emptyGuardOf(batch []Slice, name string) string {
-	var guarded []string
+// guardedIn spells the positions of the slices that must not be empty.
+func guardedIn(batch []Slice, allowEmpty func(Slice) bool) (positions []string) {
 	for i, s := range batch {
-		if g.AllowEmpty == nil || !g.AllowEmpty(s) {
-			guarded = append(guarded, fmt.Sprint(i))
+		if allowEmpty == nil || !allowEmpty(s) {
+			positions = append(positions, fmt.Sprint(i))
 		}
 	}
+	return positions
+}
+
+// emptyGuardOf is a second branch of the query, which fails if the first has no rows for some slice.
+func (g *generator) emptyGuardOf(batch []Slice, name string) string {
+	guarded := guardedIn(batch, g.AllowEmpty)
 	if len(guarded) == 0 {
 		return ""
 	}
@@ -75,10 +80,10 @@ func raise(name, cause string) string {
 	return fmt.Sprintf("raise_error('lakefill: %s: %s')", name, cause)
 }
 
-func quoteNames(names []string) string {
+func quoteNames(dialect token.Dialect, names []string) string {
 	quoted := make([]string, len(names))
 	for i, name := range names {
-		quoted[i] = token.Spark.QuoteName(name)
+		quoted[i] = dialect.QuoteName(name)
 	}
 	return strings.Join(quoted, ", ")
 }

@@ -1,6 +1,10 @@
 package sqlgen
 
-import "fmt"
+import (
+	"fmt"
+
+	"github.com/lakefill/lakefill/sqlgen/token"
+)
 
 var sparkForm = form{
 	notice: func(g *generator) []string {
@@ -34,7 +38,7 @@ func dynamicOverwrite(w write) string {
 		pin = " WITH (partitionOverwriteMode='dynamic')"
 	}
 	if len(w.job.Columns) > 0 {
-		columns = "(" + quoteNames(w.job.Columns) + ")"
+		columns = "(" + quoteNames(token.Spark, w.job.Columns) + ")"
 	}
-	return fmt.Sprintf("INSERT OVERWRITE TABLE %s%s\nPARTITION (%s) %s\n%s", w.table(), pin, quoteNames(w.job.Partition), columns, w.guardedRows())
+	return fmt.Sprintf("INSERT OVERWRITE TABLE %s%s\nPARTITION (%s) %s\n%s", w.table(), pin, quoteNames(token.Spark, w.job.Partition), columns, w.guardedRows())
 }

@@ -98,13 +98,7 @@ func (s *warehouseScript) rows(batch []Slice) string {
 	return "AS SELECT * FROM (\n" + s.query.Bind(batch...) + "\n) AS lakefill_query"
 }
 
-func (s *warehouseScript) columns() string {
-	quoted := make([]string, len(s.job.Columns))
-	for i, name := range s.job.Columns {
-		quoted[i] = s.dialect.QuoteName(name)
-	}
-	return strings.Join(quoted, ", ")
-}
+func (s *warehouseScript) columns() string { return quoteNames(s.dialect, s.job.Columns) }
 
 func (s *warehouseScript) insert(into string) string {
 	if len(s.job.Columns) == 0 {
@@ -130,12 +124,7 @@ func (s *warehouseScript) guards(batch []Slice) string {
 		inSlice += fmt.Sprintf(" AND CAST(%s AS %s) LIKE '%%:%%'", s.dialect.QuoteName(s.job.Partition[0]), text)
 	}
 	guards := s.failing(batch, "the query returned rows outside the slice", rowsName+" WHERE CASE WHEN "+inSlice+" THEN 0 ELSE 1 END = 1", "count(*) > 0")
-	var guarded []string
-	for i, slice := range batch {
-		if s.allowEmpty == nil || !s.allowEmpty(slice) {
-			guarded = append(guarded, fmt.Sprint(i))
-		}
-	}
+	guarded := guardedIn(batch, s.allowEmpty)
 	if len(guarded) == 0 {
 		return guards
 	}

@@ -75,7 +75,7 @@ func (d *driver) Leftovers(ctx context.Context, name []string) (left []engine.Le
 	for _, tbl := range tables {
 		if lake.IsLocal(dataDirOf(tbl)) {
 			for _, path := range scratch.Abandoned(lake.LocalPath(dataDirOf(tbl))) {
-				left = append(left, engine.Leftover{Table: nameOf(tbl), What: "working folder " + path, Remove: func(context.Context) error { return scratch.RemoveAbandoned(path) }})
+				left = append(left, engine.Leftover{Table: lake.NameOf(tbl), What: "working folder " + path, Remove: func(context.Context) error { return scratch.RemoveAbandoned(path) }})
 			}
 		} else if name == nil && !hasStamps(tbl) { // its storage may be closed to this user
 			left = append(left, d.tagsLeft(tbl)...)
@@ -98,7 +98,7 @@ func (d *driver) Expirable(ctx context.Context, name []string) (left []engine.Le
 		}
 		tx := tbl.NewTransaction()
 		if err := tx.ExpireSnapshots(); err != nil {
-			return nil, fmt.Errorf("%s: %w", nameOf(tbl), err)
+			return nil, fmt.Errorf("%s: %w", lake.NameOf(tbl), err)
 		}
 		staged, err := tx.StagedTable()
 		if err != nil {
@@ -106,7 +106,7 @@ func (d *driver) Expirable(ctx context.Context, name []string) (left []engine.Le
 		}
 		if going := len(tbl.Metadata().Snapshots()) - len(staged.Metadata().Snapshots()); going > 0 {
 			what := english.Plural(going, "snapshot", "") + " past the table's retention, and the files that no other needs"
-			left = append(left, engine.Leftover{Table: nameOf(tbl), What: what, Remove: func(ctx context.Context) error { return d.expire(ctx, tbl.Identifier()) }})
+			left = append(left, engine.Leftover{Table: lake.NameOf(tbl), What: what, Remove: func(ctx context.Context) error { return d.expire(ctx, tbl.Identifier()) }})
 		}
 	}
 	return left, err

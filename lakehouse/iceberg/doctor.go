@@ -22,7 +22,7 @@ func (d *driver) Diagnose(ctx context.Context, job *sqlgen.Job) (checks []engine
 		checks = append(checks, check)
 		return check.OK
 	}
-	if !passes("compute", "it runs queries", "", d.Query(ctx, "SELECT 1", noRows{})) {
+	if !passes("compute", "it runs queries", "", d.Query(ctx, "SELECT 1", engine.Discard{})) {
 		return checks
 	}
 	if !d.catalog.InProcess() && !passes("catalog", "it answers, and accepts the credentials", "", d.catalog.Reach(ctx)) || job == nil {
@@ -30,7 +30,7 @@ func (d *driver) Diagnose(ctx context.Context, job *sqlgen.Job) (checks []engine
 	}
 	tbl, err := d.catalog.Load(ctx, job.Table)
 	if err == nil && (tbl == nil || lake.IsLocal(dataDirOf(tbl))) {
-		err = d.Query(ctx, "SELECT * FROM "+d.Dialect().QuoteName(job.Table...)+" LIMIT 0", noRows{})
+		err = d.Query(ctx, "SELECT * FROM "+d.Dialect().QuoteName(job.Table...)+" LIMIT 0", engine.Discard{})
 	}
 	if passes("table", job.TableName()+" can be read", "Check its name, or let run create it.", err) && tbl != nil && !lake.IsLocal(dataDirOf(tbl)) {
 		passes("storage", dataDirOf(tbl)+" can be written and read", "", probe(ctx, tbl))
@@ -47,8 +47,3 @@ func probe(ctx context.Context, tbl *table.Table) error {
 	_, err := store.ReadAll(ctx, location)
 	return errors.Join(err, store.Remove(context.WithoutCancel(ctx), location))
 }
-
-type noRows struct{}
-
-func (noRows) Columns([]engine.Column) error { return nil }
-func (noRows) Row([]*string) error           { return nil }

@@ -10,6 +10,7 @@ import (
 	"github.com/apache/iceberg-go/table"
 
 	"github.com/lakefill/lakefill/lakehouse/iceberg/internal/duck"
+	"github.com/lakefill/lakefill/lakehouse/iceberg/internal/lake"
 	"github.com/lakefill/lakefill/lakehouse/iceberg/internal/snapshot"
 )
 
@@ -31,11 +32,11 @@ func (d *driver) tableFinder(session *duck.Session) duck.TableFinder {
 		if tbl == nil {
 			return nil, err
 		}
-		id := nameOf(tbl) + tbl.Metadata().TableUUID().String()
+		id := lake.NameOf(tbl) + tbl.Metadata().TableUUID().String()
 		s, known := found[id]
 		if !known {
 			s.session, s.schema = session, tbl.Schema()
-			if s.empty, err = snapshot.Empty(nameOf(tbl), s.schema); err != nil {
+			if s.empty, err = snapshot.Empty(lake.NameOf(tbl), s.schema); err != nil {
 				return nil, err
 			}
 		}
@@ -70,8 +71,6 @@ func (s source) Scan(ctx context.Context, where duck.Condition, wanted func(loca
 	tasks = slices.DeleteFunc(tasks, func(task snapshot.Task) bool { return !wanted(task.File.FilePath()) })
 	return snapshot.Scan(ctx, s.session, s.table, s.schema, tasks)
 }
-
-func nameOf(tbl *table.Table) string { return strings.Join(tbl.Identifier(), ".") }
 
 // stagedRows reads files that the writer made.
 func stagedRows(empty string, files []newFile) string {

@@ -13,6 +13,7 @@ import (
 	ice "github.com/apache/iceberg-go"
 	"github.com/apache/iceberg-go/table"
 
+	"github.com/lakefill/lakefill/lakehouse/iceberg/internal/lake"
 	"github.com/lakefill/lakefill/lakehouse/internal/engine"
 )
 
@@ -109,7 +110,7 @@ func (d *driver) tagsLeft(tbl *table.Table) (left []engine.Leftover) {
 		if run == "" && time.Now().Before(until) { // its holder may yet wake up
 			continue
 		}
-		left = append(left, engine.Leftover{Table: nameOf(tbl), What: fmt.Sprint("tag ", name), Run: run, KeptUntil: until, Remove: func(ctx context.Context) error {
+		left = append(left, engine.Leftover{Table: lake.NameOf(tbl), What: fmt.Sprint("tag ", name), Run: run, KeptUntil: until, Remove: func(ctx context.Context) error {
 			return d.change(ctx, tbl.Identifier(), func(tbl *table.Table) error {
 				if tbl.SnapshotByName(name) == nil {
 					return nil

@@ -157,7 +157,7 @@ func (t *target) openSources() error {
 		case t.isTarget(name):
 			t.description.ReadsTarget = true
 		case versionOf(read.table) != engine.NoRows:
-			if pinned := fmt.Sprintf("%s at snapshot %s", nameOf(read.table), versionOf(read.table)); !slices.Contains(t.description.Pinned, pinned) {
+			if pinned := fmt.Sprintf("%s at snapshot %s", lake.NameOf(read.table), versionOf(read.table)); !slices.Contains(t.description.Pinned, pinned) {
 				t.description.Pinned = append(t.description.Pinned, pinned)
 			}
 		}

@@ -21,7 +21,7 @@ func (d *driver) intentsLeft(ctx context.Context, tbl *table.Table) (left []engi
 	for _, location := range locations {
 		if i, ok := abandoned(ctx, location, tbl); ok {
 			what := "the unused files of the cut-off commit " + strings.TrimPrefix(path.Base(location), intentPrefix)
-			left = append(left, engine.Leftover{Table: nameOf(tbl), What: what, Remove: func(ctx context.Context) error { return d.removeUnused(ctx, tbl.Identifier(), i, location) }})
+			left = append(left, engine.Leftover{Table: lake.NameOf(tbl), What: what, Remove: func(ctx context.Context) error { return d.removeUnused(ctx, tbl.Identifier(), i, location) }})
 		}
 	}
 	return left, err

@@ -124,7 +124,7 @@ func (c *commit) lock(ctx context.Context, how string) error {
 	}
 	now, err := columnsOf(ctx, c.session, c.table.sql)
 	if err == nil && !slices.Equal(now, c.columns) {
-		return errors.New("the table's columns changed during the run, and nothing more was written\n  Check the job against them, and run again")
+		return engine.ErrColumnsChanged
 	}
 	return err
 }

@@ -46,11 +46,7 @@ func (t *target) Computed(_ context.Context, slice sqlgen.Slice) (string, error)
 
 // predicate holds for exactly the rows of these slices, given oldest first.
 func (t *target) predicate(some []sqlgen.Slice) string {
-	var alternatives []string
-	for _, run := range audit.Neighbours(some, len(some)) {
-		alternatives = append(alternatives, t.key.Predicate(token.Postgres, run...))
-	}
-	return "(" + strings.Join(alternatives, " OR ") + ")"
+	return audit.Predicate(t.key, token.Postgres, some)
 }
 
 // tally is what one slice holds.

@@ -88,7 +88,7 @@ func (t *target) checkUntouched(ctx context.Context, w write, staged []stagedSli
 	if err != nil {
 		return err
 	} else if sparksql.Declare(now) != sparksql.Declare(t.columns) {
-		return sparksql.ErrColumnsChanged
+		return engine.ErrColumnsChanged
 	}
 	for i, s := range staged {
 		if changed[slices.Index(w.slices, s.Task.Slice)] {

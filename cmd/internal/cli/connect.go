@@ -113,16 +113,16 @@ func settingsDir(run lakehouse.Run) string {
 	return "."
 }
 
-// connectionOf opens a run's connection by its journal, or else the one that is chosen here. It also gives the folder of its settings.
-func (g *globals) connectionOf(id string) (conn *lakehouse.Connection, dir string, err error) {
+// connectionOf opens a run's connection by its journal or that of a step, which it also gives. With none, it opens the one that is chosen here.
+func (g *globals) connectionOf(id string) (conn *lakehouse.Connection, journal lakehouse.Run, err error) {
 	runs, err := lakehouse.Runs(g.state)
 	if err != nil {
-		return nil, "", err
+		return nil, journal, err
 	}
 	if i := slices.IndexFunc(runs, func(run lakehouse.Run) bool { return lakehouse.IsPartOf(run.ID, id) }); i >= 0 {
 		conn, err = g.reconnect(runs[i])
-		return conn, settingsDir(runs[i]), err
+		return conn, runs[i], err
 	}
 	conn, err = g.connect(".", "")
-	return conn, ".", err
+	return conn, journal, err
 }

@@ -23,17 +23,13 @@ checksum, nulls and totals. It reads the table as it was before and after the ru
 	command.RunE = func(command *cobra.Command, args []string) error {
 		conns := connections{globals: g}
 		defer conns.Close()
-		if pipeline, err := conns.findPipeline(command.Context(), args[0], *table); err != nil {
-			return err
-		} else if pipeline != nil {
-			return diffPipeline(command, &conns, pipeline, *format)
-		}
-		conn, _, err := g.connectionOf(args[0])
+		found, err := conns.find(command.Context(), args[0], *table)
 		if err != nil {
 			return err
+		} else if found.pipeline != nil {
+			return diffPipeline(command, &conns, found.pipeline, *format)
 		}
-		defer conn.Close()
-		diff, err := lakehouse.DiffRun(command.Context(), conn, args[0], lakehouse.DiffOptions{StateDir: g.state, Table: *table})
+		diff, err := lakehouse.DiffRun(command.Context(), found.conn, args[0], lakehouse.DiffOptions{StateDir: g.state, Table: *table})
 		if err != nil {
 			return err
 		} else if *format == "html" {

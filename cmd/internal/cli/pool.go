@@ -77,18 +77,22 @@ func (c *connections) ofRun(run lakehouse.Run) (*lakehouse.Connection, error) {
 	return c.keep(c.reconnect(run))
 }
 
-// findPipeline gives nil if the id is not that of a pipeline's run. If the state knows nothing of it, the tables are asked.
-func (c *connections) findPipeline(ctx context.Context, id, table string) (*lakehouse.PipelineRun, error) {
-	if pipeline, err := lakehouse.FindPipeline(ctx, c.state, id); pipeline != nil || err != nil || table != "" {
-		return pipeline, err
+// foundRun is either a pipeline's run, or the connection on which to look for another.
+type foundRun struct {
+	pipeline *lakehouse.PipelineRun
+	conn     *lakehouse.Connection
+	dir      string // of its settings
+}
+
+// find asks the tables if the state knows nothing of the id.
+func (c *connections) find(ctx context.Context, id, table string) (found foundRun, err error) {
+	if found.pipeline, err = lakehouse.FindPipeline(ctx, c.state, id); found.pipeline != nil || err != nil {
+		return found, err
 	}
-	runs, err := lakehouse.Runs(c.state)
-	if err != nil || slices.ContainsFunc(runs, func(run lakehouse.Run) bool { return run.ID == id }) {
-		return nil, err
+	conn, journal, err := c.connectionOf(id)
+	if found.conn, err = c.keep(conn, err); err == nil && journal.ID != id && table == "" {
+		found.pipeline = lakehouse.FindPipelineOn(ctx, conn, c.state, id)
 	}
-	conn, _, err := c.connectionOf(id)
-	if conn, err = c.keep(conn, err); err != nil {
-		return nil, err
-	}
-	return lakehouse.FindPipelineOn(ctx, conn, c.state, id), nil
+	found.dir = settingsDir(journal)
+	return found, err
 }

@@ -150,8 +150,10 @@ func (g *globals) connectIfSubmits() (*lakehouse.Connection, error) {
 	chosen, err := g.choose(".", "")
 	if chosen.undecided || err == nil && chosen.typeName != "databricks" {
 		return nil, nil
+	} else if err != nil {
+		return nil, err
 	}
-	return g.connect(".", "")
+	return g.open(chosen)
 }
 
 // allRuns gives the local runs, and in their place or beside them those that the connection knows.

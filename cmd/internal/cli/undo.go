@@ -40,23 +40,19 @@ The id of a pipeline's run takes back all of its jobs. An undo is a run too, so 
 		}
 		conns := connections{globals: g}
 		defer func() { err = errors.Join(err, conns.Close()) }()
-		if pipeline, err := conns.findPipeline(command.Context(), args[0], *table); err != nil {
-			return err
-		} else if pipeline != nil {
-			return f.undoPipeline(command, &conns, pipeline, *dryRun)
-		}
-		conn, dir, err := g.connectionOf(args[0])
+		found, err := conns.find(command.Context(), args[0], *table)
 		if err != nil {
 			return err
+		} else if found.pipeline != nil {
+			return f.undoPipeline(command, &conns, found.pipeline, *dryRun)
 		}
-		defer func() { err = errors.Join(err, conn.Close()) }()
-		stop, err := f.announce(g, dir)
+		stop, err := f.announce(g, found.dir)
 		if err != nil {
 			return err
 		}
 		defer stop()
-		f.options.Command = g.commandLine(command, conn, args[0], nil)
-		undo, err := lakehouse.PrepareUndo(command.Context(), conn, args[0], *table, f.options)
+		f.options.Command = g.commandLine(command, found.conn, args[0], nil)
+		undo, err := lakehouse.PrepareUndo(command.Context(), found.conn, args[0], *table, f.options)
 		if err != nil {
 			return err
 		}

@@ -14,6 +14,15 @@ type RowWriter interface {
 	Row(values []*string) error
 }
 
+// Discard is a RowWriter that keeps nothing.
+type Discard struct{}
+
+// Columns does nothing.
+func (Discard) Columns([]Column) error { return nil }
+
+// Row does nothing.
+func (Discard) Row([]*string) error { return nil }
+
 // HeadingWithRows holds the heading back until the first row, so that a query which fails prints nothing.
 type HeadingWithRows struct {
 	Out     RowWriter

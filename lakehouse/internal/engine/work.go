@@ -103,6 +103,9 @@ const Uncounted = -1
 // ErrUncertain marks the failure of a write that is not known to have left its slices alone.
 var ErrUncertain = errors.New("the slice may or may not have been replaced")
 
+// ErrColumnsChanged is for a table whose columns are no longer those that the plan saw.
+var ErrColumnsChanged = errors.New("the table's columns changed during the run, and nothing more was written\n  Check the job against them, and run again")
+
 // StrayRow words the failure of the stray-row guard, given the row's partition value.
 func StrayRow(value string) error {
 	return pace.Final{Err: fmt.Errorf("the query returned a stray row, outside the slice: %s\n  Filter the source on :start and :end, so that every row belongs to the slice", value)}

@@ -65,7 +65,7 @@ func Link(members []Member) (tables []*Table) {
 	for _, t := range tables {
 		slices.SortStableFunc(t.Versions, byValidity)
 		for _, v := range t.Versions {
-			for _, name := range tablesRead(v.Job, v.Dialect) {
+			for _, name := range TablesRead(v.Job, v.Dialect) {
 				for _, read := range resolve(tables, name, v.Place) {
 					if !slices.Contains(v.Reads, read) {
 						v.Reads = append(v.Reads, read)

@@ -43,7 +43,7 @@ func TestTablesRead(t *testing.T) {
 		"SELECT CAST(x AS TIMESTAMP WITH TIME ZONE) FROM unnest([1]) WITH ORDINALITY AS u(x), b": "b",
 	} {
 		var names []string
-		for _, name := range tablesRead(jobOf(t, "", "table: t\n# reads daily/*.csv", query), token.DuckDB) {
+		for _, name := range TablesRead(jobOf(t, "", "table: t\n# reads daily/*.csv", query), token.DuckDB) {
 			names = append(names, strings.Join(name, "."))
 		}
 		require.Equal(t, want, strings.Join(names, " "), query)

@@ -42,8 +42,8 @@ func referencesIn(source string, dialect token.Dialect) []references.Reference {
 	return references.Find(source, dialect, func(token.Token) bool { return false })
 }
 
-// tablesRead gives the names that a query reads, less those that its WITH clauses define.
-func tablesRead(job *sqlgen.Job, dialect token.Dialect) [][]string {
+// TablesRead gives the names that a query reads, less those that its WITH clauses define.
+func TablesRead(job *sqlgen.Job, dialect token.Dialect) [][]string {
 	source, tokens := tokensOf(job, dialect)
 	defined, names := definitionsIn(tokens), slices.Clone(job.Reads)
 	for _, ref := range referencesIn(source, dialect) {

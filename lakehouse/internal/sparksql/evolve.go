@@ -2,7 +2,6 @@ package sparksql
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -10,9 +9,6 @@ import (
 	"github.com/lakefill/lakefill/lakehouse/internal/engine"
 	"github.com/lakefill/lakefill/sqlgen"
 )
-
-// ErrColumnsChanged is for a table whose columns are no longer those that the plan saw.
-var ErrColumnsChanged = errors.New("the table's columns changed during the run, and nothing more was written\n  Check the job against them, and run again")
 
 func isStorable(t Type) bool { return t.Kind != "" && !strings.Contains(t.String(), "VOID") }
 
@@ -64,7 +60,7 @@ func (t *Table) AddColumns(ctx context.Context, session Session) ([]Field, error
 		now, err = session.Columns(ctx, "SELECT * FROM "+t.SQL)
 	}
 	if err == nil && (!slices.Equal(Names(now), Names(t.Columns)) || Declare(slices.DeleteFunc(slices.Clone(now), t.isAdded)) != Declare(t.Found())) {
-		err = ErrColumnsChanged
+		err = engine.ErrColumnsChanged
 	}
 	return now, err
 }

@@ -9,6 +9,9 @@ import (
 	"github.com/apache/iceberg-go/table"
 )
 
+// NameOf spells a table's name for display.
+func NameOf(tbl *table.Table) string { return strings.Join(tbl.Identifier(), ".") }
+
 // Identifiers lists every table that the user may see.
 func (c *Catalog) Identifiers(ctx context.Context) ([]table.Identifier, error) {
 	ids, err := c.list(ctx, func(table.Identifier) bool { return true })

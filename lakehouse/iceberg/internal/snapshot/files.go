@@ -26,7 +26,7 @@ func opener(ctx context.Context, tbl *table.Table) fileSystem {
 }
 
 func unsupported(tbl *table.Table, what string) error {
-	return &duck.Error{Message: fmt.Sprintf("%s %s, which the native engine cannot read", nameOf(tbl), what), Remedy: "Use this table through Spark."}
+	return &duck.Error{Message: fmt.Sprintf("%s %s, which the native engine cannot read", lake.NameOf(tbl), what), Remedy: "Use this table through Spark."}
 }
 
 func refuseEncrypted(tbl *table.Table) error {
@@ -76,7 +76,7 @@ func fetch(ctx context.Context, session *duck.Session, tbl *table.Table, entries
 				err = e.readFooter(paths[i])
 			}
 			if err != nil {
-				return fmt.Errorf("reading %s of %s: %w", e.File.FilePath(), nameOf(tbl), err)
+				return fmt.Errorf("reading %s of %s: %w", e.File.FilePath(), lake.NameOf(tbl), err)
 			}
 			return nil
 		})

@@ -11,6 +11,7 @@ import (
 
 	"github.com/lakefill/lakefill/lakehouse/iceberg/internal/columns"
 	"github.com/lakefill/lakefill/lakehouse/iceberg/internal/duck"
+	"github.com/lakefill/lakefill/lakehouse/iceberg/internal/lake"
 )
 
 // Empty gives a query with a schema's columns and no rows.
@@ -29,7 +30,7 @@ func Empty(tableName string, schema *ice.Schema) (string, error) {
 // Scan gives a query for the live rows of some of a table's files, as a schema's columns. Those may include the
 // two of row lineage. Files that are not local are copied, and the query holds for as long as the context's scope.
 func Scan(ctx context.Context, session *duck.Session, tbl *table.Table, schema *ice.Schema, tasks []Task) (*duck.Scan, error) {
-	empty, err := Empty(nameOf(tbl), schema)
+	empty, err := Empty(lake.NameOf(tbl), schema)
 	if err != nil || len(tasks) == 0 {
 		return &duck.Scan{SQL: empty}, err
 	}
@@ -44,7 +45,7 @@ func Scan(ctx context.Context, session *duck.Session, tbl *table.Table, schema *
 	for _, group := range groupBy(tasks, func(task Task) string { return fmt.Sprint(len(task.Deletes) > 0, s.likeness(task.Entry)) }) {
 		branch, err := s.rows(group)
 		if err != nil {
-			return nil, &duck.Error{Message: fmt.Sprintf("cannot read %s of %s: %v", group[0].File.FilePath(), nameOf(tbl), err), Remedy: "Use this table through Spark."}
+			return nil, &duck.Error{Message: fmt.Sprintf("cannot read %s of %s: %v", group[0].File.FilePath(), lake.NameOf(tbl), err), Remedy: "Use this table through Spark."}
 		}
 		branches = append(branches, branch)
 	}

@@ -9,7 +9,6 @@ import (
 	"context"
 	"fmt"
 	"slices"
-	"strings"
 	"sync"
 
 	ice "github.com/apache/iceberg-go"
@@ -17,6 +16,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/lakefill/lakefill/lakehouse/iceberg/internal/duck"
+	"github.com/lakefill/lakefill/lakehouse/iceberg/internal/lake"
 )
 
 const filesAtOnce = 8
@@ -87,10 +87,8 @@ func Open(ctx context.Context, tbl *table.Table, at *table.Snapshot, earlier *Sn
 	return s, nil
 }
 
-func nameOf(tbl *table.Table) string { return strings.Join(tbl.Identifier(), ".") }
-
 func (s *Snapshot) listingError(err error) error {
-	return fmt.Errorf("listing the files of %s: %w", nameOf(s.table), err)
+	return fmt.Errorf("listing the files of %s: %w", lake.NameOf(s.table), err)
 }
 
 // Plan lists the data files that may hold rows which meet a condition on a schema's columns, each with all of its deletes.
