@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"regexp"
 	"strings"
 
 	"go.yaml.in/yaml/v3"
@@ -51,6 +52,8 @@ func Bundle(ctx context.Context, job *sqlgen.Job, config Config, options lakehou
 
 const warehouseVariable = "${var.warehouse_id}"
 
+var oddInKey = regexp.MustCompile(`[^a-z0-9_.]+`)
+
 func (t *target) bundle(work engine.Work) (*remote.Submission, error) {
 	g, err := t.graphOf(work, func(string) string { return "sql" })
 	if err != nil {
@@ -64,7 +67,7 @@ func (t *target) bundle(work engine.Work) (*remote.Submission, error) {
 		}
 	}
 	// Only plain characters, because a bundle interpolates ${...}.
-	table := strings.Trim(oddInPath.ReplaceAllString(strings.ToLower(strings.Join(t.Job.Table, "_")), "_"), "_")
+	table := strings.Trim(oddInKey.ReplaceAllString(strings.ToLower(strings.Join(t.Job.Table, "_")), "_"), "_")
 	key := "backfill_" + strings.ReplaceAll(table, ".", "_")
 	document := map[string]any{
 		"bundle":    map[string]string{"name": key},

@@ -75,10 +75,7 @@ const (
 	endedEnding   = ".ended.json"
 )
 
-var (
-	oddInPath   = regexp.MustCompile(`[^a-z0-9_.]+`)
-	attemptName = regexp.MustCompile(`^(\d+)(\.json|\.started\.json|\.ended\.json)$`)
-)
+var attemptName = regexp.MustCompile(`^(\d+)(\.json|\.started\.json|\.ended\.json)$`)
 
 func folderOf(table []string) string { return "tables/" + state.NameOf(table) }
 
