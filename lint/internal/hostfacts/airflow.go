@@ -90,7 +90,12 @@ func (p *Program) operator(class string, args *arguments) {
 	}
 	engine := cmp.Or(facts.EngineNamedIn(class), facts.EngineNamedIn(args.get(-1, "conn_id").word()))
 	query := args.get(-1, "configuration").entry("query")
-	sql := cmp.Or(args.get(-1, "sql", "hql"), query.entry("query"), p.shellSQL(args.get(-1, "bash_command")))
+	command := args.get(-1, "bash_command")
+	inShell := p.shellSQL(command)
+	if inShell != nil {
+		engine = facts.EngineNamedIn(command.rope.opening(40))
+	}
+	sql := cmp.Or(args.get(-1, "sql", "hql"), query.entry("query"), inShell)
 	target := cmp.Or(args.get(-1, "destination_dataset_table"), query.entry("destinationTable").entry("tableId"))
 	if disposition := cmp.Or(args.get(-1, "write_disposition"), query.entry("writeDisposition")); sql != nil && target != nil && disposition != nil {
 		p.bigQueryJob(*p.execute(sql, "", facts.BigQuery).rows, p.renderAll([]*value{target})[0], disposition.option(), disposition.at)
@@ -98,9 +103,6 @@ func (p *Program) operator(class string, args *arguments) {
 	}
 	if path := sql.word(); strings.HasSuffix(path, ".sql") && !strings.Contains(path, " ") {
 		sql = p.borrow(path, sql.at)
-	}
-	if args.get(-1, "bash_command") != nil && sql != nil {
-		engine = facts.EngineNamedIn(args.get(-1, "bash_command").rope.opening(40))
 	}
 	p.runTogether(sql.elements(), args, engine)
 }

@@ -70,7 +70,7 @@ func (p *Program) columnOperator(operator string, left, right *value, at int) *v
 		switch {
 		case v.kind == duration:
 			return madeUp("INTERVAL 1 SOMETIME", at)
-		case v.name == "OR" && sign != "OR":
+		case v.kind == column && v.name == "OR" && sign != "OR":
 			return join(madeUp("(", at), v.rope, madeUp(")", at))
 		}
 		return p.sqlValue(v)

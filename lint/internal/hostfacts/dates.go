@@ -5,10 +5,7 @@ import (
 	"strings"
 
 	"github.com/lakefill/lakefill/lint/internal/facts"
-	"github.com/lakefill/lakefill/lint/internal/syntax"
 )
-
-const scala = syntax.Scala
 
 func clock(spelling, base string, at int) *value {
 	return &value{at: at, name: base, point: facts.Value{Kind: facts.Clock, Base: base}, taints: []facts.Taint{{Offset: at, Text: spelling}}}

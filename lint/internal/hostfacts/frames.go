@@ -209,7 +209,7 @@ func (p *Program) transform(owner *value, name string, first *value, args *argum
 	case "createOrReplaceTempView", "createTempView", "createOrReplaceGlobalTempView", "registerTempTable":
 		p.sql.Define(p.code(first).Text.S, rows)
 	case "transform", "pipe":
-		if first.kind == function {
+		if first.kind == function && len(args.positional) > 0 {
 			return p.call(first.closure, nil, &arguments{at: at, positional: append([]*value{owner}, args.positional[1:]...), keys: args.keys, named: args.named})
 		}
 		rows.Open = true

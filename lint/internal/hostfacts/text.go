@@ -5,13 +5,14 @@ import (
 	"strings"
 
 	"github.com/lakefill/lakefill/lint/internal/sqlfacts"
+	"github.com/lakefill/lakefill/lint/internal/syntax"
 )
 
 func (p *Program) textMethod(owner *value, name string, args *arguments) *value {
 	first := args.get(0)
 	switch name {
 	case "format", "substitute", "safe_substitute":
-		if name == "format" && p.unit.language != scala {
+		if name == "format" && p.unit.language != syntax.Scala {
 			return p.braceFormat(owner, args)
 		}
 		return p.percentFormat(owner, &value{kind: list, items: args.positional})
