@@ -2,6 +2,8 @@ package config
 
 import (
 	"cmp"
+	"slices"
+	"strings"
 
 	"go.yaml.in/yaml/v3"
 )
@@ -32,5 +34,34 @@ func (a aliases) resolve(node *yaml.Node) (size int, err error) {
 		}
 	}
 	a.sizes[node] = size
-	return size, nil
+	return size, a.merge(node)
+}
+
+// merge replaces each << with the keys that it brings. A mapping's own keys come first, and then those of the earliest.
+func (a aliases) merge(node *yaml.Node) error {
+	if node.Kind != yaml.MappingNode {
+		return nil
+	}
+	var pairs, brought []*yaml.Node
+	taken := map[string]bool{}
+	for pair := range slices.Chunk(node.Content, 2) {
+		if pair[0].Tag != "!!merge" {
+			pairs, taken[strings.ToLower(pair[0].Value)] = append(pairs, pair...), true
+			continue
+		}
+		at := Section{path: a.path, line: pair[0].Line, node: pair[1]}
+		for _, source := range at.Items() {
+			if !source.HasKeys() {
+				return at.Error("<< takes keys with values", "Give it an alias of those, as in <<: *defaults.")
+			}
+			brought = append(brought, source.node.Content...)
+		}
+	}
+	for pair := range slices.Chunk(brought, 2) {
+		if key := strings.ToLower(pair[0].Value); !taken[key] {
+			pairs, taken[key] = append(pairs, pair...), true
+		}
+	}
+	node.Content = pairs
+	return nil
 }
