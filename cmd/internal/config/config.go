@@ -48,8 +48,9 @@ func Find(dir string) string {
 }
 
 var (
-	yamlError  = regexp.MustCompile(`^yaml: (?:line (\d+): )?`)
-	leadingTab = regexp.MustCompile(`(?m)^[ \t\x{A0}]+`)
+	yamlError = regexp.MustCompile(`^yaml: (?:line (\d+): )?`)
+	// Editors put in tabs, and web pages no-break spaces.
+	oddSpacing = regexp.MustCompile(`(?m)^[ \t\x{A0}]*(?:[\w.-]+:\x{A0})?`)
 )
 
 // Load reads a file, or gives the zero File for the path "".
@@ -79,7 +80,7 @@ func read(path string) (Section, error) {
 	if err != nil {
 		return Section{}, err
 	}
-	text := leadingTab.ReplaceAllStringFunc(token.Decode(data), strings.NewReplacer("\t", "  ", "\u00A0", " ").Replace)
+	text := oddSpacing.ReplaceAllStringFunc(token.Decode(data), strings.NewReplacer("\t", "  ", "\u00A0", " ").Replace)
 	var document yaml.Node
 	if err := yaml.Unmarshal([]byte(text), &document); err != nil {
 		bad := &sqlgen.InputError{Path: path, Cause: "not YAML: " + yamlError.ReplaceAllString(err.Error(), ""), Remedy: `Check the indentation, save it as UTF-8, and put quotes around a value such as "${NAME}".`}
