@@ -62,7 +62,7 @@ func (s *Sources) needsOf(ctx context.Context, query string) needs {
 		}
 		standIn, err := s.standIn(ctx, ref, query)
 		if err != nil {
-			return ref.Text, nil
+			return ref.Text, nil //nolint:nilerr // a source with no stand-in gets no condition, and is read whole
 		} else if standIns[ref.Text] = standIn; ref.HasAlias {
 			return standIn, nil
 		}
