@@ -9,6 +9,7 @@ import (
 	"sync"
 
 	"github.com/lakefill/lakefill/lakehouse/internal/references"
+	"github.com/lakefill/lakefill/sqlgen/token"
 )
 
 // Only these optimisers run in a probe. Others would conclude something from its tables being empty.
@@ -87,8 +88,14 @@ func (s *Sources) needsOf(ctx context.Context, query string) needs {
 	return found
 }
 
-// readerColumns are those that a reader of files gives only if they are named, each with a value of its type.
-var readerColumns = [][2]string{{"filename", "''"}, {"file_index", "0"}, {"file_row_number", "0"}}
+// readerColumn is one that a reader of files gives only if it is named, with a value of its type.
+type readerColumn struct{ name, sample string }
+
+func readerColumnsIn(query string) []readerColumn {
+	whole := reference{Tokens: token.Scan(query, token.DuckDB)}
+	all := []readerColumn{{"filename", "''"}, {"file_index", "0"}, {"file_row_number", "0"}}
+	return slices.DeleteFunc(all, func(column readerColumn) bool { return !mentions(whole, column.name) })
+}
 
 // standIn gives a table of the probe with the columns of another source.
 func (s *Sources) standIn(ctx context.Context, ref reference, query string) (string, error) {
@@ -105,9 +112,11 @@ func (s *Sources) standIn(ctx context.Context, ref reference, query string) (str
 	for _, column := range known.([]declaration) {
 		nulls, names = append(nulls, column.null()), append(names, column.name)
 	}
-	for _, column := range readerColumns {
-		if ref.IsCall() && hasWord(query, column[0]) && !slices.Contains(names, column[0]) {
-			nulls = append(nulls, column[1]+" AS "+column[0])
+	if ref.IsCall() {
+		for _, column := range readerColumnsIn(query) {
+			if !slices.Contains(names, column.name) {
+				nulls = append(nulls, column.sample+" AS "+column.name)
+			}
 		}
 	}
 	columns := strings.Join(nulls, ", ")

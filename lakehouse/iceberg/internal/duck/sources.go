@@ -42,7 +42,7 @@ func (s *Sources) Share(ctx context.Context, first, last string) (all bool, err 
 	others := referencesOf(last)
 	s.parses = parsesText(first)
 	// A reader's own columns are lost when its rows are loaded.
-	needsReader := slices.ContainsFunc(readerColumns, func(column [2]string) bool { return hasWord(first, column[0]) })
+	needsReader := len(readerColumnsIn(first)) > 0
 	all = true
 	for _, ref := range referencesOf(first) {
 		if !slices.ContainsFunc(others, func(other reference) bool { return other.Text == ref.Text }) {
