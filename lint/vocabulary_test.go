@@ -67,7 +67,7 @@ func (c chooser) call(depth int) string {
 	for range c.IntN(4) {
 		arguments = append(arguments, c.value(depth))
 	}
-	for range c.oneOf("", "k", "kkkk", "kkkkkkkkkkkk") {
+	for range []int{0, 1, 4, 12}[c.IntN(4)] {
 		arguments = append(arguments, c.word()+"="+c.value(depth))
 	}
 	return fmt.Sprintf("%s%s(%s)", c.oneOf("", "rows.", "spark.read.", "("+c.value(depth)+")."), c.word(), strings.Join(arguments, ", "))
