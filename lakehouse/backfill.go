@@ -74,6 +74,10 @@ func (s *setup) openTable(ctx context.Context, request engine.Request) error {
 		return err
 	}
 	s.table = inspect.Table{Table: opened, Job: request.Job}
+	if err := s.table.CheckSelection(); err != nil {
+		_ = opened.Close() // the first error says more
+		return err
+	}
 	s.fingerprint = request.Fingerprint
 	s.journals = journals
 	s.warnings = &runWarnings{job: request.Job, notice: s.options.Notice}
@@ -88,8 +92,16 @@ type identity struct {
 }
 
 func (s *setup) runRef(id string) engine.RunRef {
-	start, end := sqlgen.Range(s.table.Describe().Slices).Bounds()
-	return engine.RunRef{ID: id, Fingerprint: s.fingerprint, Start: start, End: end}
+	table := s.table.Describe()
+	start, end := sqlgen.Range(table.Slices).Bounds()
+	return engine.RunRef{ID: id, Fingerprint: s.fingerprint, Start: start, End: end, Selection: job.Digest(table.Slices, table.Scope)}
+}
+
+// slicing has the scope as the table spells it, so that runs which spell it otherwise know one another.
+func (s *setup) slicing() *engine.Slicing {
+	slicing := job.SlicingOf(s.table.Job)
+	slicing.Where = s.table.Describe().Scope
+	return slicing
 }
 
 // batches groups the draft's tasks, in the order of publishing.
@@ -127,7 +139,7 @@ func (b *Backfill) work(as identity) engine.Work {
 			By:            b.by,
 			Undoes:        b.draft.summary.Undoes,
 			PipelineRuns:  as.siblings,
-			Slicing:       job.SlicingOf(b.table.Job),
+			Slicing:       b.slicing(),
 			CommitsBefore: b.draft.start.CommitsBefore,
 		},
 		Batches:     b.batches(),
@@ -145,15 +157,11 @@ func (b *Backfill) work(as identity) engine.Work {
 	}
 }
 
-// claim is the range that the run of this id holds while it goes on.
+// claim is what the run of this id holds while it goes on.
 func (b *Backfill) claim(id string) Holder {
-	all := b.draft.allSlices()
-	return Holder{
-		Run:   id,
-		By:    b.by,
-		Range: all.String(),
-		From:  all[0].Start,
-		Until: all[len(all)-1].End,
-		Since: time.Now().UTC().Truncate(time.Second),
-	}
+	holder := engine.Claim(b.slicing(), b.draft.allSlices())
+	holder.Run = id
+	holder.By = b.by
+	holder.Since = time.Now().UTC().Truncate(time.Second)
+	return holder
 }

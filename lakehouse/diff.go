@@ -64,11 +64,11 @@ func DiffRun(ctx context.Context, conn *Connection, id string, options DiffOptio
 	if err != nil {
 		return nil, err
 	}
-	span, err := past.Span()
+	replaced, err := past.Slices()
 	if err != nil {
 		return nil, err
 	}
-	opened, err := engine.DriverOf(conn).Open(ctx, engine.Request{Job: past.Job, Producer: engine.Restore{}, Slices: span})
+	opened, err := engine.DriverOf(conn).Open(ctx, engine.Request{Job: past.Job, Producer: engine.Restore{}, Slices: replaced})
 	if err != nil {
 		return nil, err
 	}

@@ -80,7 +80,7 @@ func (b *Backfill) runsInTheWay(ctx context.Context) ([]string, error) {
 	claim := b.claim("")
 	var reasons []string
 	for _, holder := range holders {
-		if holder.Overlaps(claim.From, claim.Until) {
+		if holder.Conflicts(claim) {
 			reasons = append(reasons, (&engine.HeldError{Holder: holder}).Error())
 		}
 	}

@@ -9,6 +9,7 @@ import (
 	"github.com/lakefill/lakefill/lakehouse/internal/option"
 	"github.com/lakefill/lakefill/lakehouse/internal/pace"
 	"github.com/lakefill/lakefill/sqlgen"
+	"github.com/lakefill/lakefill/sqlgen/job"
 )
 
 // Limits on how many slices are computed at a time.
@@ -28,7 +29,11 @@ const KeepNothing time.Duration = -1
 
 // Options choose a backfill's range and how it runs.
 type Options struct {
-	From, To    string   // both included
+	// The slices are a range, a list of dates or a list of values. The job's scope picks among their rows.
+	From, To string   // both included
+	Dates    []string // each DATE or DATE..DATE
+	Values   []string // for grain: value
+
 	Allow       []string // hazards, each NAME or NAME=DATE[..DATE]
 	StateDir    string   // a folder or s3://BUCKET/PREFIX; default DefaultStateDir
 	Concurrency int      // default DefaultConcurrency, or 1 where writes would conflict
@@ -79,6 +84,10 @@ func (o Options) withDefaults() Options {
 		o.Notice = func(string) {}
 	}
 	return o
+}
+
+func (o Options) selection() job.Selection {
+	return job.Selection{From: o.From, To: o.To, Dates: o.Dates, Values: o.Values}
 }
 
 // keep is how long old data is kept for an undo, or 0 for no longer than the table keeps it anyway.

@@ -11,6 +11,7 @@ import (
 	"github.com/lakefill/lakefill/lakehouse/internal/rowcheck"
 	"github.com/lakefill/lakefill/lint"
 	"github.com/lakefill/lakefill/sqlgen"
+	jobmodel "github.com/lakefill/lakefill/sqlgen/job"
 )
 
 // Prepare lints the job, looks at its table and plans the backfill. It writes nothing to the table, and stops whatever
@@ -62,7 +63,7 @@ func prepare(ctx context.Context, conn *Connection, job *sqlgen.Job, options Opt
 	if err != nil {
 		return nil, err
 	}
-	asked, err := job.Slices(options.From, options.To)
+	asked, err := jobmodel.Select(job, options.selection())
 	if err != nil {
 		return nil, err
 	}

@@ -15,7 +15,7 @@ import (
 const slicesPerRestore = 32
 
 // PrepareUndo plans a run that puts back the slices that the run of this id replaced. The table is
-// as in [DiffOptions]. Options.From and To, if set, narrow it; those that concern a query have no effect.
+// as in [DiffOptions]. Options that choose slices narrow it; those that concern a query have no effect.
 // It reads the old rows first, so a run whose old data is gone is refused before anything is written.
 func PrepareUndo(ctx context.Context, conn *Connection, id, table string, options Options) (*Backfill, error) {
 	s, err := newSetup(ctx, conn, options)
@@ -32,10 +32,10 @@ func PrepareUndo(ctx context.Context, conn *Connection, id, table string, option
 	if err != nil {
 		return nil, err
 	}
-	if err := past.Narrow(options.From, options.To); err != nil {
+	if err := past.Narrow(options.selection()); err != nil {
 		return nil, err
 	}
-	span, err := past.Span()
+	replaced, err := past.Slices()
 	if err != nil {
 		return nil, err
 	}
@@ -43,7 +43,7 @@ func PrepareUndo(ctx context.Context, conn *Connection, id, table string, option
 		Job:         past.Job,
 		Producer:    engine.Restore{},
 		Fingerprint: "undo-" + id,
-		Slices:      span,
+		Slices:      replaced,
 		MemoryLimit: options.MemoryLimit,
 		Atomic:      options.Atomic,
 		Restart:     true,

@@ -52,7 +52,7 @@ func TestBadJobsNameTheLineAndTheRemedy(t *testing.T) {
 		{"d", "timzone: UTC", ok, "job.sql:4: unknown key \"timzone\"\n  Did you mean \"timezone\"?"},
 		{"d", "timezone: Mars/Olympus", ok, "job.sql:4: timezone: unknown time zone"},
 		{"d", "timezone: Local", ok, "job.sql:4: timezone: the machine's own zone"},
-		{"d", "grain: week", ok, "job.sql:4: grain"},
+		{"d", "grain: fortnight", ok, "job.sql:4: grain"},
 		{"d", "table: other", ok, "job.sql:4: table is already set on line 2"},
 		{"d", "batch: 0", ok, "job.sql:4: batch"},
 		{"d", "checks:\n  max_shrink: 0.5", ok, "job.sql:5: max_shrink"},

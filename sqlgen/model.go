@@ -54,7 +54,7 @@ func Suggest(name string, known []string) string { return job.Suggest(name, know
 type (
 	// Grain is the length of a slice. See [job.Grain].
 	Grain = job.Grain
-	// Slice is one hour, day or month of a table. Get slices from [job.Job.Slices].
+	// Slice is one period of a table, or one value of its partition column. Get slices from [job.Job.Slices].
 	// Its fields and methods are those of [job.Slice].
 	Slice = job.Slice
 	// Range is one or more slices, oldest first. Its methods are those of [job.Range].
@@ -63,9 +63,13 @@ type (
 
 // The grains, as the job file spells them.
 const (
-	Hour  = job.Hour
-	Day   = job.Day
-	Month = job.Month
+	Hour    = job.Hour
+	Day     = job.Day
+	Week    = job.Week
+	Month   = job.Month
+	Quarter = job.Quarter
+	Year    = job.Year
+	Value   = job.Value
 )
 
 // MaxSlices is the most slices that one range may hold.

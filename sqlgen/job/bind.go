@@ -88,6 +88,9 @@ func (q *Query) bindToken(i int, s Slice) string {
 	case token.String:
 		return q.bindString(t.Text, s)
 	case token.Marker:
+		if q.isValueMarker(t) {
+			return s.valueLiteral(q.dialect)
+		}
 		switch strings.ToLower(t.Text) {
 		case ":start":
 			return q.boundLiteral(i, s, s.Start, s.wallStart)

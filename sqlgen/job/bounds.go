@@ -41,6 +41,15 @@ func rangeOfOptions(from, to string) writtenRange {
 	return writtenRange{from: from, to: to, fromName: "--from", toName: "--to"}
 }
 
+// rangeOfEntry reads DATE or DATE..DATE. Errors call it by this name, which may be empty.
+func rangeOfEntry(entry, name string) writtenRange {
+	from, to, isRange := strings.Cut(entry, "..")
+	if !isRange {
+		to = from
+	}
+	return writtenRange{from: from, to: to, fromName: name, toName: name}
+}
+
 // parse reads each end by its own calendar. Every error is an [*InputError].
 func (r writtenRange) parse(fromCalendar, toCalendar calendar) (first, last bound, err error) {
 	first, err = fromCalendar.parseBound(r.from, startSide)
@@ -74,7 +83,7 @@ func (r writtenRange) reversedError() error {
 	}
 }
 
-// writtenDate is a month, a day or an hour, as the user wrote it.
+// writtenDate is a period, a day or an hour, as the user wrote it.
 type writtenDate struct {
 	text    string
 	grain   Grain     // the finest unit that it names
@@ -94,6 +103,9 @@ func parseDate(text string) (writtenDate, error) {
 	}
 	if yearLastDate.MatchString(text) {
 		return writtenDate{}, fmt.Errorf("%q is ambiguous: the day or the month may come first", text)
+	}
+	if period, isPeriod := parsePeriod(text); isPeriod {
+		return period, period.checkYear()
 	}
 	match := dateShape.FindStringSubmatch(strings.ToUpper(text))
 	if match == nil {
@@ -118,10 +130,17 @@ func parseDate(text string) (writtenDate, error) {
 		date.grain = Month
 		date.wall, err = time.Parse(monthLayout, month)
 	}
-	if err != nil || date.wall.Year() < 1 || date.wall.Year() > 9998 {
+	if err != nil {
 		return writtenDate{}, date.notInCalendar()
 	}
-	return date, nil
+	return date, date.checkYear()
+}
+
+func (d writtenDate) checkYear() error {
+	if d.wall.Year() < 1 || d.wall.Year() > 9998 {
+		return d.notInCalendar()
+	}
+	return nil
 }
 
 func (d writtenDate) notInCalendar() error { return fmt.Errorf("%s is not in the calendar", d.text) }
@@ -133,34 +152,21 @@ func (c calendar) parseBound(text string, at side) (bound, error) {
 		return bound{}, err
 	}
 	start := bound{wall: date.wall}
-	length := date.grain
 	switch {
 	case date.grain == Hour:
 		start, err = c.startOfHour(date)
-	case date.grain == Month && c.grain != Month:
-		err = fmt.Errorf("%s is a month, and this job's grain is %s", date.text, c.grain)
-	case date.grain == Day && c.grain == Month:
-		length, err = lengthInMonthlyJob(date, at)
+	case date.grain.isLongerThan(Day) && date.grain.isLongerThan(c.grain):
+		err = fmt.Errorf("%s is a %s, and this job's grain is %s", date.text, date.grain, c.grain)
+	case c.grain.isLongerThan(Day):
+		return c.boundOfPeriod(date, at)
 	}
 	if err != nil {
 		return bound{}, err
 	}
 	if at == endSide {
-		return bound{wall: length.next(start.wall), instant: start.instant}, nil
+		return bound{wall: date.grain.next(start.wall), instant: start.instant}, nil
 	}
 	return start, nil
-}
-
-// lengthInMonthlyJob says how much time a day stands for. A month's first day stands for the month.
-// Its last day stands for itself, and can only end a range.
-func lengthInMonthlyJob(day writtenDate, at side) (Grain, error) {
-	switch {
-	case day.wall.Day() == 1:
-		return Month, nil
-	case at == endSide && isLastOfMonth(day.wall):
-		return Day, nil
-	}
-	return "", fmt.Errorf("%s is inside a month, and this job replaces whole months", day.text)
 }
 
 func (c calendar) startOfHour(hour writtenDate) (bound, error) {

@@ -17,15 +17,27 @@ func (j *Job) Slices(from, to string) ([]Slice, error) {
 }
 
 // SlicesOfDates is like [Job.Slices] for one text, DATE or DATE..DATE. Its errors name no option, so that the caller can.
+// For grain: value the text is a value.
 func SlicesOfDates(j *Job, dates string) ([]Slice, error) {
-	from, to, isRange := strings.Cut(dates, "..")
-	if !isRange {
-		to = from
+	if j.Grain == Value {
+		return j.slicesOfValues([]string{dates})
 	}
-	return j.slicesOf(writtenRange{from: from, to: to})
+	return j.slicesOf(rangeOfEntry(dates, ""))
 }
 
 func (j *Job) slicesOf(written writtenRange) ([]Slice, error) {
+	all, err := j.cutWritten(written)
+	if err != nil {
+		return nil, err
+	}
+	return j.align(all)
+}
+
+// cutWritten gives the slices of a range whose ends are those of slices.
+func (j *Job) cutWritten(written writtenRange) ([]Slice, error) {
+	if err := j.checkHasDates(); err != nil {
+		return nil, err
+	}
 	first, last, err := written.parse(j.calendar(), j.calendar())
 	if err != nil {
 		return nil, err
@@ -46,12 +58,16 @@ func (j *Job) slicesOf(written writtenRange) ([]Slice, error) {
 	if len(all) == 0 {
 		return nil, written.reversedError()
 	}
-	return j.align(all)
+	return all, nil
 }
 
 // SlicesAround is like [Job.Slices], but takes dates of any grain, and gives the whole slices that hold them.
 func (j *Job) SlicesAround(from, to string) ([]Slice, error) {
-	first, last, err := rangeOfOptions(from, to).parse(j.calendarFor(from), j.calendarFor(to))
+	return j.cutAround(rangeOfOptions(from, to))
+}
+
+func (j *Job) cutAround(written writtenRange) ([]Slice, error) {
+	first, last, err := written.parse(j.calendarFor(written.from), j.calendarFor(written.to))
 	if err != nil {
 		return nil, err
 	}
@@ -60,11 +76,14 @@ func (j *Job) SlicesAround(from, to string) ([]Slice, error) {
 
 // SlicesOver gives the slices that hold any part of a wall-clock range, as in [Slice.Wall], whether or not the job is valid for them.
 func (j *Job) SlicesOver(from, until time.Time) ([]Slice, error) {
+	if err := j.checkHasDates(); err != nil {
+		return nil, err
+	}
 	if !from.Before(until) {
 		return nil, nil
 	}
-	lastStart := j.Grain.floor(justBefore(until))
-	all, err := j.cutRange(j.Grain.floor(from), j.Grain.next(lastStart))
+	lastStart := j.calendar().floor(justBefore(until))
+	all, err := j.cutRange(j.calendar().floor(from), j.Grain.next(lastStart))
 	if err != nil {
 		return nil, err
 	}
@@ -74,12 +93,14 @@ func (j *Job) SlicesOver(from, until time.Time) ([]Slice, error) {
 // Batches groups neighbouring slices, up to the job's batch size. A gap starts a new group.
 func (j *Job) Batches(all []Slice) [][]Slice { return Neighbours(all, j.Batch) }
 
-func (j *Job) calendar() calendar { return calendar{grain: j.Grain, zone: j.Timezone} }
+func (j *Job) calendar() calendar {
+	return calendar{grain: j.Grain, zone: j.Timezone, weekStart: j.weekStart}
+}
 
 // calendarFor gives a calendar that accepts a bound whatever the job's grain is. An hourly one takes days too.
 func (j *Job) calendarFor(bound string) calendar {
-	if len(strings.TrimSpace(bound)) == len(monthLayout) {
-		return calendar{grain: Month, zone: j.Timezone}
+	if date, err := parseDate(strings.TrimSpace(bound)); err == nil && date.grain.isLongerThan(Day) {
+		return calendar{grain: date.grain, zone: j.Timezone, weekStart: time.Monday}
 	}
 	return calendar{grain: Hour, zone: j.Timezone}
 }
@@ -110,8 +131,18 @@ func (j *Job) align(all []Slice) ([]Slice, error) {
 
 // calendar cuts time into slices of one grain, as the clocks of one zone show it.
 type calendar struct {
-	grain Grain
-	zone  *time.Location
+	grain     Grain
+	zone      *time.Location
+	weekStart time.Weekday
+}
+
+// floor gives the start of the slice that holds a wall time.
+func (c calendar) floor(wall time.Time) time.Time {
+	if c.grain != Week {
+		return c.grain.floor(wall)
+	}
+	daysIntoWeek := int(wall.Weekday()-c.weekStart+7) % 7
+	return Day.add(Day.floor(wall), -daysIntoWeek)
 }
 
 // cut divides a wall-clock range into slices, oldest first.

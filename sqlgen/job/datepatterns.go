@@ -130,12 +130,15 @@ func joinLastBlocks(blocks []dateBlock) []dateBlock {
 }
 
 // anySpellingOf matches the usual spellings of the days of a range, with or without a time.
-// For a monthly job it matches those of its months too.
+// For longer slices it matches those of their months and years too.
 func anySpellingOf(whole Slice) string {
 	// In a layout, MM and DD have two digits, M and D may have one, and _ is any separator.
 	layouts := []string{"Y_?MM_?DD", "Y_M_D(_|$)", "(D_M|M_D)_Y", "(DDMM|MMDD)Y$"}
-	if whole.grain == Month {
+	if whole.grain.isLongerThan(Week) {
 		layouts = append(layouts, "Y(MM|_M)$", "^M_?Y$")
+	}
+	if whole.grain == Week || whole.grain.isLongerThan(Month) {
+		layouts = append(layouts, "Y$", "Y_?[QWqw][0-9]", "[QWqw][0-9]+_?Y$") // a period that is spelled by its number
 	}
 	var alternatives []string
 	for _, block := range blocksOf(Day.floor(whole.wallStart), Day.floor(justBefore(whole.wallEnd))) {

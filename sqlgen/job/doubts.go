@@ -32,7 +32,7 @@ func (q *Query) Doubts(around Surroundings) []Doubt {
 		around.Ask = func(string) (string, error) { return "", errors.New("there is no connection") }
 	}
 	doubts := slices.Concat(q.templateDoubts(), q.batchDoubts(), q.ownSliceDoubts(), q.numberDoubts(), q.endDoubts())
-	if len(around.Slices) == 0 {
+	if len(around.Slices) == 0 || q.job.Grain == Value {
 		return doubts
 	}
 	return slices.Concat(doubts, q.timestampDoubts(around), q.repeatedHourDoubts(around.Slices), q.upstreamDoubts(around))

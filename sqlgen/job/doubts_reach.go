@@ -23,9 +23,12 @@ var (
 
 // longerUnit finds, for each grain, a unit of time that spans several of its slices or cuts across them.
 var longerUnit = map[Grain]*regexp.Regexp{
-	Hour:  regexp.MustCompile(`(?i)^'?[\d ]*(day|dd|week|month|mon|mm|quarter|year|yyyy)s?'?$`),
-	Day:   regexp.MustCompile(`(?i)^'?[\d ]*(week|isoweek|month|mon|mm|quarter|year|yyyy)s?'?$`),
-	Month: regexp.MustCompile(`(?i)^'?[\d ]*(week|isoweek|quarter|year|yyyy)s?'?$`),
+	Hour:    regexp.MustCompile(`(?i)^'?[\d ]*(day|dd|week|month|mon|mm|quarter|year|yyyy)s?'?$`),
+	Day:     regexp.MustCompile(`(?i)^'?[\d ]*(week|isoweek|month|mon|mm|quarter|year|yyyy)s?'?$`),
+	Week:    regexp.MustCompile(`(?i)^'?[\d ]*(month|mon|mm|quarter|year|yyyy)s?'?$`),
+	Quarter: regexp.MustCompile(`(?i)^'?[\d ]*(week|isoweek|year|yyyy)s?'?$`),
+	Year:    regexp.MustCompile(`(?i)^'?[\d ]*(week|isoweek)s?'?$`),
+	Month:   regexp.MustCompile(`(?i)^'?[\d ]*(week|isoweek|quarter|year|yyyy)s?'?$`),
 }
 
 // leadingCount finds the 7 of 7 or of '7 days'.
@@ -176,7 +179,7 @@ func (q *Query) reachesLaterRows(c shape.Comparison) bool {
 func (q *Query) movesDateBack(value shape.Span) bool {
 	_, isBare := q.shape.BareColumn(value) // a column may be called week
 	truncates := q.shape.Has(value, truncating...) && q.shape.Any(value, q.isLongerUnit)
-	takesWeek := q.shape.Has(value, weekFunctions...) && !isBare
+	takesWeek := q.shape.Has(value, weekFunctions...) && !isBare && q.job.Grain != Week
 	return truncates || takesWeek || q.subtracts(value)
 }
 

@@ -26,6 +26,9 @@ func StorageOf(k *Key) Storage {
 	if k.isRange() {
 		return Storage{IsRange: true, OneValuePerSlice: k.job.Grain == Day}
 	}
+	if k.job.Grain == Value {
+		return Storage{OneValuePerSlice: true}
+	}
 	storage := Storage{OneValuePerSlice: k.finest == k.job.Grain}
 	for i, pieces := range k.spellings {
 		isOneShortNumber := len(pieces) <= 1 && pieces.coarsest() != yearField
@@ -47,7 +50,7 @@ type SliceMarker struct {
 func BindWith(q *Query, textOf func(SliceMarker) string) string {
 	return q.join(func(i int) string {
 		t := q.tokens[i]
-		if !IsSliceMarker(t) {
+		if !IsSliceMarker(t) && !q.isValueMarker(t) {
 			return q.literalAt(i, Slice{})
 		}
 		marker := SliceMarker{Name: "ds", Literal: func(batch ...Slice) string { return q.literalAt(i, span(batch)) }}
@@ -70,7 +73,7 @@ func RowCondition(check SQLCheck) (string, bool) {
 	for i := openingTokens; i < len(query.tokens); i++ {
 		t := query.tokens[i]
 		readsNewRows := t.Is("new") && !query.shape.At(i+1).Is(".")
-		if IsSliceMarker(t) || t.Is("old") || readsNewRows {
+		if query.isSliceMarker(t) || t.Is("old") || readsNewRows {
 			return "", false
 		}
 	}
@@ -93,11 +96,8 @@ func LastValidSlice(j *Job) (Slice, bool) {
 	if until.IsZero() {
 		return Slice{}, false
 	}
-	// The last day or month is cut. One hour would not do, since the clocks may skip it.
-	from := until.AddDate(0, 0, -1)
-	if j.Grain == Month {
-		from = until.AddDate(0, -1, 0)
-	}
+	// At least a day is cut. One hour would not do, since the clocks may skip it.
+	from := j.calendar().floor(Day.add(until, -1))
 	all := j.calendar().cut(from, until)
 	return all[len(all)-1], true
 }

@@ -36,8 +36,13 @@ var headerKeys = map[string]headerKey{
 	},
 	"grain": {
 		read:   oneValue(parseGrain, func(j *Job, grain Grain) { j.Grain = grain }),
-		remedy: "Use hour, day or month.",
+		remedy: "Use hour, day, week, month, quarter, year or value.",
 	},
+	"week_start": {
+		read:   oneValue(parseWeekday, func(j *Job, day time.Weekday) { j.weekStart = day }),
+		remedy: "Name a day, such as monday or sunday.",
+	},
+	"where": {read: readScope, remedy: whereKeyRemedy},
 	"timezone": {
 		read:   oneValue(parseZone, func(j *Job, zone *time.Location) { j.Timezone = zone }),
 		remedy: "Use an IANA name, such as UTC, Europe/Berlin or America/New_York.",

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -25,7 +26,7 @@ func parseSwitch(text string) (isOn bool, err error) {
 
 func parseGrain(text string) (Grain, error) {
 	grain := Grain(strings.ToLower(text))
-	if grain != Hour && grain != Day && grain != Month {
+	if !slices.Contains(grains, grain) {
 		return "", fmt.Errorf("unknown grain %q", text)
 	}
 	return grain, nil

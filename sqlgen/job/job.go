@@ -37,6 +37,8 @@ type Job struct {
 	format    string         // the header's partition_format
 	valid     validity
 	vars      map[string]string
+	scope     Scope
+	weekStart time.Weekday
 	// literalStrings means that no text inside the query's strings is a template.
 	literalStrings bool
 }
@@ -46,6 +48,9 @@ func (j *Job) Source() string { return j.source }
 
 // PartitionFormat is the header's partition_format, or "".
 func (j *Job) PartitionFormat() string { return j.format }
+
+// WeekStartOf gives the day on which the slices of a weekly job start.
+func WeekStartOf(j *Job) time.Weekday { return j.weekStart }
 
 // TableName is the table's qualified name, for display.
 func (j *Job) TableName() string { return TableName(j.Table).String() }

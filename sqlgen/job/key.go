@@ -1,6 +1,7 @@
 package job
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strconv"
@@ -32,6 +33,12 @@ type Key struct {
 	types     []ColumnType
 	spellings []spelling // for each column; nil for a range
 	finest    Grain      // the finest unit that the spellings tell apart
+
+	scope Scope
+	// The rest is set by [FitScope].
+	kinds       map[string]valueKind // of the scope's columns
+	valueColumn Column               // for grain: value
+	valueKind   valueKind
 }
 
 // Key fits the job's partition to the types of its columns. With no types it gives a key whose
@@ -40,7 +47,10 @@ func (j *Job) Key(types ...ColumnType) (*Key, error) {
 	if len(types) == 0 {
 		types = make([]ColumnType, len(j.Partition))
 	}
-	k := &Key{job: j, types: types}
+	k := &Key{job: j, types: types, scope: j.scope}
+	if j.Grain == Value {
+		return k, nil
+	}
 	patterns, err := k.patterns()
 	if err != nil {
 		return nil, err
@@ -65,7 +75,7 @@ func (j *Job) Key(types ...ColumnType) (*Key, error) {
 func (k *Key) Columns() []string { return k.job.Partition }
 
 // isRange reports whether the key is one column that is compared with a slice's bounds.
-func (k *Key) isRange() bool { return k.spellings == nil }
+func (k *Key) isRange() bool { return k.spellings == nil && k.job.Grain != Value }
 
 // formatError reports a mistake on the line of partition_format or, without that key, of partition.
 func (k *Key) formatError(cause, remedy string) error {
@@ -134,12 +144,14 @@ func (k *Key) addSpelling(column int, pattern string) error {
 	switch {
 	case kind == IntegerColumn && !isInteger(pieces.sample()):
 		return k.formatError(name+" is an integer, and cannot hold "+pieces.sample(),
-			"Say how it spells a date, as in partition_format: yyyyMMdd.")
+			"Say how it spells a date, as in partition_format: "+cmp.Or(integerFormats[k.job.Grain], "yyyyMMdd")+".")
 	case kind.isDateOrTimestamp() && !isPlainDate:
 		return k.formatError(name+" is a date or timestamp, and cannot hold "+pieces.sample(), "Name that column alone in partition.")
 	}
 	return nil
 }
+
+var integerFormats = map[Grain]string{Quarter: "yyyyMM", Year: "yyyy"}
 
 func isInteger(text string) bool {
 	_, err := strconv.ParseUint(text, 10, 63)
@@ -147,8 +159,11 @@ func isInteger(text string) bool {
 }
 
 // Align joins the two passes of a repeated hour when the key has no zone. Both would be stored
-// under the same value, and the second would erase the first.
+// under the same value, and the second would erase the first. It tells a value its column's type.
 func (k *Key) Align(all []Slice) []Slice {
+	if k.job.Grain == Value {
+		return k.withValueKind(all)
+	}
 	if k.job.Grain != Hour || k.mayHaveZone() {
 		return all
 	}
@@ -167,17 +182,35 @@ func (k *Key) Align(all []Slice) []Slice {
 	return aligned
 }
 
+func (k *Key) withValueKind(all []Slice) []Slice {
+	typed := slices.Clone(all)
+	for i := range typed {
+		typed[i].valueKind = k.valueKind
+	}
+	return typed
+}
+
 func (k *Key) mayHaveZone() bool { return k.isRange() && k.types[0] != WallClockColumn }
 
-// Values lists the partition values of neighbouring slices as text, or nil if the key is a range.
+// Values lists the partition values of slices, given oldest first, as text, or nil if the key is a range.
 // Each element holds a list for each column, and stands for every combination of them.
 func (k *Key) Values(batch ...Slice) [][][]string {
 	if k.isRange() {
 		return nil
 	}
+	if k.job.Grain == Value {
+		return [][][]string{{valuesOf(batch)}}
+	}
+	var groups [][][]string
+	for _, neighbours := range Neighbours(batch, len(batch)) {
+		groups = append(groups, k.valuesOfRange(span(neighbours))...)
+	}
+	return groups
+}
+
+func (k *Key) valuesOfRange(whole Slice) [][][]string {
 	var groups [][][]string
 	lastColumn := len(k.spellings) - 1
-	whole := span(batch)
 	for wall := whole.wallStart; wall.Before(whole.wallEnd); wall = k.finest.next(wall) {
 		group := k.valuesAt(wall)
 		// Times that differ only in the last column share a group, as the days of one month do.
@@ -189,6 +222,14 @@ func (k *Key) Values(batch ...Slice) [][][]string {
 		}
 	}
 	return groups
+}
+
+func valuesOf(some []Slice) []string {
+	values := make([]string, len(some))
+	for i, s := range some {
+		values[i] = s.value
+	}
+	return values
 }
 
 // valuesAt gives, for each column, the values under which it may store a wall time.

@@ -49,7 +49,12 @@ func (q *Query) isSliceMarker(t token.Token) bool {
 	if t.Kind == token.String && q.job.literalStrings {
 		return false
 	}
-	return IsSliceMarker(t)
+	return IsSliceMarker(t) || q.isValueMarker(t)
+}
+
+// isValueMarker reports whether the token is the :value of grain: value. In any other job that is a variable's marker.
+func (q *Query) isValueMarker(t token.Token) bool {
+	return q.job.Grain == Value && isMarker(t, "value")
 }
 
 // firstMarker gives the position of the first marker of the slice in a part of the query, or -1.
@@ -69,6 +74,9 @@ func (q *Query) checkMarker(i int) error {
 	j := q.job
 	t := q.tokens[i]
 	if q.isSliceMarker(t) {
+		if j.Grain == Value && !q.isValueMarker(t) {
+			return j.errorAt(t.Offset, t.Text+" is a date, and grain: value has none", "Filter on :value, or pass a date with --var.")
+		}
 		if j.Batch > 1 && isOneDay(t) {
 			cause := fmt.Sprintf("%s is one day, and batch: %d runs the query over several", t.Text, j.Batch)
 			return j.errorAt(t.Offset, cause, "Filter on :start and :end, or remove batch.")
@@ -98,8 +106,12 @@ func (q *Query) isInSubscript(i int) bool {
 }
 
 func (j *Job) knownMarkers() []string {
+	ofSlice := sliceMarkers
+	if j.Grain == Value {
+		ofSlice = []string{"value"}
+	}
 	var markers []string
-	for _, name := range slices.Concat(sliceMarkers, slices.Sorted(maps.Keys(j.vars))) {
+	for _, name := range slices.Concat(ofSlice, slices.Sorted(maps.Keys(j.vars))) {
 		markers = append(markers, ":"+name)
 	}
 	return markers

@@ -20,6 +20,7 @@ type Options struct {
 	Table     string // replaces the header's table
 	Partition string // replaces the header's partition; several columns are separated by commas
 	Vars      map[string]string
+	Where     []string // each COLUMN=VALUE; narrows the header's where
 }
 
 // Parse reads a job file. The path is used in messages and to find the files that the query
@@ -33,14 +34,15 @@ func Parse(path string, data []byte, options Options) (*Job, error) {
 		}
 	}
 	j := &Job{
-		Path:     path,
-		Grain:    Day,
-		Timezone: time.UTC,
-		Batch:    1,
-		Checks:   Checks{MaxShrink: 0.5},
-		source:   token.Decode(data),
-		keyLines: map[string]int{},
-		vars:     maps.Clone(options.Vars),
+		Path:      path,
+		Grain:     Day,
+		Timezone:  time.UTC,
+		weekStart: time.Monday,
+		Batch:     1,
+		Checks:    Checks{MaxShrink: 0.5},
+		source:    token.Decode(data),
+		keyLines:  map[string]int{},
+		vars:      maps.Clone(options.Vars),
 	}
 	if err := j.checkEncoding(); err != nil {
 		return nil, err
@@ -57,7 +59,11 @@ func Parse(path string, data []byte, options Options) (*Job, error) {
 	if err := j.checkVars(); err != nil {
 		return nil, err
 	}
-	return j, nil
+	scope, err := ParseScope(options.Where)
+	if err != nil {
+		return nil, err
+	}
+	return Narrowed(j, scope)
 }
 
 func (j *Job) checkEncoding() error {
@@ -110,6 +116,12 @@ func (j *Job) checkKeysAgree() error {
 			return j.KeyError("columns", "columns leaves out the partition column "+column,
 				"List every column of the table, in the table's order.")
 		}
+	}
+	if err := j.checkGrain(); err != nil {
+		return err
+	}
+	if err := j.checkScope(); err != nil {
+		return err
 	}
 	if _, _, err := j.validRange(); err != nil {
 		return err

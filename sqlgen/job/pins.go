@@ -96,7 +96,7 @@ func (q *Query) choosesValues(c shape.Comparison) bool {
 	if !isFilter || c.Negated || c.Operator.IsRange() {
 		return false
 	}
-	return q.shape.ObjectsAreConstant(c) && !q.shape.Has(c.Span, "SELECT") && !q.shape.Any(c.Span, IsSliceMarker)
+	return q.shape.ObjectsAreConstant(c) && !q.shape.Has(c.Span, "SELECT") && !q.shape.Any(c.Span, q.isSliceMarker)
 }
 
 // isFixedValue reports whether an expression is written out of constants and variables.
@@ -111,7 +111,7 @@ func (q *Query) isFixedValue(value shape.Span) bool {
 	hasLiteral := q.shape.Any(value, func(t token.Token) bool {
 		return t.Kind == token.String || t.Kind == token.Number || t.Kind == token.Marker || t.Is("TRUE", "FALSE")
 	})
-	return hasLiteral && q.shape.IsConstant(value) && !q.shape.Any(value, IsSliceMarker)
+	return hasLiteral && q.shape.IsConstant(value) && !q.shape.Any(value, q.isSliceMarker)
 }
 
 func (q *Query) pinOfFilter(c shape.Comparison, column shape.Column) Pin {

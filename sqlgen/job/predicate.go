@@ -9,9 +9,28 @@ import (
 	"github.com/lakefill/lakefill/sqlgen/token"
 )
 
-// Predicate is the condition that holds for exactly the rows of these neighbouring slices. On Spark it
-// compares bare columns with constants, which is all that Delta and Iceberg can replace by.
+// Predicate is the condition that holds for exactly the rows of these slices, given oldest first, that are in the job's scope.
+// On Spark it compares bare columns with constants, which is all that Delta and Iceberg can replace by.
 func (k *Key) Predicate(dialect token.Dialect, batch ...Slice) string {
+	if len(k.scope) == 0 {
+		return k.inSlices(dialect, batch)
+	}
+	return k.inSlices(dialect, batch) + " AND " + InScope(k, dialect)
+}
+
+// inSlices is the condition on the partition columns alone.
+func (k *Key) inSlices(dialect token.Dialect, batch []Slice) string {
+	if k.job.Grain == Value {
+		return hasAnyValue(dialect, k.job.Partition[0], k.valueKind, valuesOf(batch))
+	}
+	var alternatives []string
+	for _, neighbours := range Neighbours(batch, len(batch)) {
+		alternatives = append(alternatives, k.inRange(dialect, neighbours))
+	}
+	return sqltext.AnyOf(alternatives)
+}
+
+func (k *Key) inRange(dialect token.Dialect, batch []Slice) string {
 	if k.isRange() {
 		whole := span(batch)
 		column := dialect.QuoteName(k.job.Partition[0])
@@ -56,7 +75,10 @@ func (k *Key) bisect(dialect token.Dialect, batch []Slice, first int) string {
 		return fmt.Sprint(first)
 	}
 	half := len(batch) / 2
-	inEarlierHalf := k.Predicate(dialect, batch[:half]...)
+	inEarlierHalf := k.inSlices(dialect, batch[:half])
+	if k.isRange() { // the row is in no gap, so one range will do
+		inEarlierHalf = k.inRange(dialect, batch[:half])
+	}
 	earlier := k.bisect(dialect, batch[:half], first)
 	later := k.bisect(dialect, batch[half:], first+half)
 	return fmt.Sprintf("CASE WHEN %s THEN %s ELSE %s END", inEarlierHalf, earlier, later)

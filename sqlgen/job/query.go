@@ -120,6 +120,9 @@ func (q *Query) Fingerprint() string {
 	j := q.job
 	hash := sha256.New()
 	fmt.Fprintf(hash, "%q %q %q %q\n", j.Partition, j.Grain, j.Timezone, j.format)
+	if j.Grain == Week {
+		fmt.Fprintln(hash, j.weekStart)
+	}
 	if j.literalStrings {
 		fmt.Fprintln(hash, "templates: off")
 	}

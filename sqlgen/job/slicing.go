@@ -2,6 +2,7 @@ package job
 
 import (
 	"encoding/json"
+	"fmt"
 	"strings"
 
 	"github.com/lakefill/lakefill/sqlgen/token"
@@ -14,17 +15,24 @@ type Slicing struct {
 	Timezone  string   `json:"timezone"`
 	Format    string   `json:"partition_format,omitempty"`
 	Audit     []string `json:"audit,omitempty"`
+	WeekStart string   `json:"week_start,omitempty"`
+	Where     Scope    `json:"where,omitempty"`
 }
 
 // SlicingOf takes the slicing from a job.
 func SlicingOf(j *Job) *Slicing {
-	return &Slicing{
+	slicing := &Slicing{
 		Partition: j.Partition,
 		Grain:     string(j.Grain),
 		Timezone:  j.Timezone.String(),
 		Format:    j.PartitionFormat(),
 		Audit:     j.Audit,
+		Where:     j.scope,
 	}
+	if j.Grain == Week {
+		slicing.WeekStart = strings.ToLower(j.weekStart.String())
+	}
+	return slicing
 }
 
 // WithoutQuery gives the job of an undo or a diff, which has a table and its slices but takes its rows from the table's past.
@@ -32,10 +40,10 @@ func SlicingOf(j *Job) *Slicing {
 func WithoutQuery(table TableName, slicing Slicing) (*Job, error) {
 	slicing.Partition = quoteForHeader(slicing.Partition)
 	slicing.Audit = quoteForHeader(slicing.Audit)
+	slicing.Where = quoteScopeForHeader(slicing.Where)
 	keys, _ := json.Marshal(slicing) // strings cannot fail, and JSON is YAML
 
-	// A star in a column's name could otherwise close the comment.
-	header := "/* lakefill\n" + strings.ReplaceAll(string(keys), "*", `\u002a`) + "\n*/"
+	header := "/* lakefill\n" + escapeForHeader(string(keys)) + "\n*/"
 	return Parse("", []byte(header), Options{Table: table.Quoted(token.Spark)})
 }
 
@@ -45,4 +53,25 @@ func quoteForHeader(names []string) []string {
 		quoted = append(quoted, token.Spark.QuoteName(name))
 	}
 	return quoted
+}
+
+func quoteScopeForHeader(scope Scope) Scope {
+	quoted := Scope{}
+	for column, values := range scope {
+		quoted[token.Spark.QuoteName(column)] = values
+	}
+	return quoted
+}
+
+// escapeForHeader takes JSON. A star could close the comment, and a header's reader takes some other characters for layout.
+func escapeForHeader(keys string) string {
+	var escaped strings.Builder
+	for _, r := range keys {
+		if r == '*' || r > '~' {
+			fmt.Fprintf(&escaped, `\U%08x`, r)
+		} else {
+			escaped.WriteRune(r)
+		}
+	}
+	return escaped.String()
 }

@@ -27,8 +27,8 @@ const (
 
 var (
 	fieldNames   = [...]string{yearField: "year", monthField: "month", dayField: "day", hourField: "hour"}
-	fieldOfGrain = map[Grain]timeField{Month: monthField, Day: dayField, Hour: hourField}
-	grainOfField = map[timeField]Grain{monthField: Month, dayField: Day, hourField: Hour}
+	fieldOfGrain = map[Grain]timeField{Year: yearField, Quarter: monthField, Month: monthField, Week: dayField, Day: dayField, Hour: hourField}
+	grainOfField = map[timeField]Grain{yearField: Year, monthField: Month, dayField: Day, hourField: Hour}
 )
 
 // spelling says how a string or integer column writes a time, as a Java date pattern does.
@@ -135,7 +135,7 @@ func finestUnit(spellings []spelling, grain Grain) (Grain, error) {
 		}
 	}
 	if finest < fieldOfGrain[grain] {
-		return "", fmt.Errorf("the partition has no %s, so slices would overwrite one another", grain)
+		return "", fmt.Errorf("the partition has no %s, so slices would overwrite one another", fieldNames[fieldOfGrain[grain]])
 	}
 	return grainOfField[finest], nil
 }

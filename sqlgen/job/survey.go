@@ -19,7 +19,7 @@ import (
 // NULL, and a sentinel such as unknown or 9999-12-31, is not a date.
 func (k *Key) SpellingSurvey(dialect token.Dialect, relation string, all []Slice) string {
 	isDateOrTimestamp := k.isRange() && k.types[0] != UnknownColumn
-	if len(all) == 0 || isDateOrTimestamp {
+	if len(all) == 0 || isDateOrTimestamp || k.job.Grain == Value {
 		return ""
 	}
 	return NewSurvey(k, dialect, all).Query(relation)

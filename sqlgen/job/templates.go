@@ -59,7 +59,7 @@ func (q *Query) unfilledTemplate(i int) string {
 func (j *Job) spellsMarker(text string) bool {
 	name, hasColon := strings.CutPrefix(text, ":")
 	_, isVar := j.vars[name]
-	return hasColon && (isVar || sqltext.HasName(sliceMarkers, name))
+	return hasColon && (isVar || sqltext.HasName(sliceMarkers, name) || j.Grain == Value && name == "value")
 }
 
 // checkQuotedTemplate refuses a template that would run as plain text, and so match no row.

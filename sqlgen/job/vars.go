@@ -107,7 +107,7 @@ func (q *Query) matchesNumericVar(c shape.Comparison) bool {
 		}
 		anyNumber = anyNumber || plainNumber.MatchString(value)
 	}
-	return anyNumber && !q.shape.IsConstant(c.Subject) && q.shape.IsPlain(c.Subject) && !q.shape.Any(c.Subject, IsSliceMarker)
+	return anyNumber && !q.shape.IsConstant(c.Subject) && q.shape.IsPlain(c.Subject) && !q.shape.Any(c.Subject, q.isSliceMarker)
 }
 
 // asTextComparison writes a comparison again, with another subject and with its numbers as strings.

@@ -2,6 +2,7 @@ package cli
 
 import (
 	"errors"
+	"slices"
 
 	"github.com/spf13/cobra"
 
@@ -9,6 +10,7 @@ import (
 	"github.com/lakefill/lakefill/cmd/internal/frame"
 	"github.com/lakefill/lakefill/lakehouse"
 	"github.com/lakefill/lakefill/sqlgen"
+	jobmodel "github.com/lakefill/lakefill/sqlgen/job"
 )
 
 // backfiller is what plan and run share. They take the same flags, so that a run can be previewed by changing one word.
@@ -60,10 +62,27 @@ func addOrderFlags(command *cobra.Command, options *lakehouse.Options) {
 // prepare plans one job or a pipeline, on connections that stay open in the pool.
 // The subject is what the stored command names to repeat the run.
 func (b *backfiller) prepare(pool *connect.Pool, jobs lakehouse.PlannedJobs, subject commandSubject) (work, error) {
+	if err := b.chooseSlices(b.command, b.calendarOf(jobs), &b.options); err != nil {
+		return nil, err
+	}
 	if jobs.Pipeline != nil {
 		return b.preparePipeline(pool, jobs, subject)
 	}
 	return b.prepareJob(pool, jobs.Named, subject)
+}
+
+// calendarOf gives the job by whose calendar the selection is read: the named one, or else a folder's with the shortest slices.
+func (b *backfiller) calendarOf(jobs lakehouse.PlannedJobs) *sqlgen.Job {
+	if jobs.Named != nil {
+		return jobs.Named
+	}
+	candidates := jobs.Pipeline
+	if table, _ := b.changedTable(jobs); table != nil { // a bad name is reported as the pipeline is prepared
+		if at := slices.IndexFunc(candidates, func(j *sqlgen.Job) bool { return table.Matches(j.Table) }); at >= 0 {
+			return candidates[at]
+		}
+	}
+	return slices.MinFunc(candidates, func(a, b *sqlgen.Job) int { return jobmodel.CompareGrains(a.Grain, b.Grain) })
 }
 
 func (b *backfiller) prepareJob(pool *connect.Pool, job *sqlgen.Job, subject commandSubject) (work, error) {

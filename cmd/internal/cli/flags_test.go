@@ -58,7 +58,7 @@ func TestBadUsageAndInputExitWith2AndWriteNothing(t *testing.T) {
 	s.write("empty/notes.txt", "")
 	const run = "run --yes " + oneJob
 	for line, want := range map[string]string{
-		"run jobs/orders.sql --from 2025-03-01":                           `"to" not set`,
+		"run jobs/orders.sql --from 2025-03-01":                           "--from needs --to",
 		run + " --from 2025-03-02":                                        "given twice",
 		run + " --concurrency 0":                                          "a concurrency of 0 is out of range",
 		run + " --keep 7":                                                 "with its unit",

@@ -94,10 +94,13 @@ func (c *genCommand) run(command *cobra.Command, args []string) error {
 }
 
 func (c *genCommand) generate(command *cobra.Command, job *sqlgen.Job) ([]outputFile, error) {
-	switch {
-	case c.isScheduled():
+	if c.isScheduled() {
 		return c.scheduledFiles(command, job)
-	case c.format == formatBundle:
+	}
+	if err := c.chooseSlices(command, job, &c.options); err != nil {
+		return nil, err
+	}
+	if c.format == formatBundle {
 		return c.bundleFiles(command, job)
 	}
 	return c.scriptFiles(command, job)

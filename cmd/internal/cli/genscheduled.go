@@ -23,12 +23,11 @@ func (c *genCommand) addScheduleFlags(command *cobra.Command) {
 	flags.StringVar(&c.name, "name", "", "the `name` of the DAG or the dbt model (default: from the table's)")
 	flags.StringVar(&c.workdir, "workdir", "", "the `folder` in which Airflow's workers run lakefill (default: this one)")
 
-	// A schedule needs neither --to nor --target. That is decided whenever --format is set, since it may come from the
+	// A schedule needs no --target. That is decided whenever --format is set, since it may come from the
 	// environment, which is read just before the required flags are looked for.
 	format := flags.Lookup("format")
 	format.Value = observedValue{Value: format.Value, afterSet: func() {
 		isRequired := []string{strconv.FormatBool(!c.isScheduled())}
-		cobra.CheckErr(flags.SetAnnotation("to", cobra.BashCompOneRequiredFlag, isRequired))
 		cobra.CheckErr(flags.SetAnnotation("target", cobra.BashCompOneRequiredFlag, isRequired))
 	}}
 }

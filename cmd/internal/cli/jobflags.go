@@ -10,14 +10,16 @@ import (
 	"github.com/lakefill/lakefill/sqlgen"
 )
 
-// jobFlags say how a job's file is read.
+// jobFlags say how a job's file is read, and which of its slices are meant.
 type jobFlags struct {
+	selectionFlags
+	where     []string
 	table     string
 	partition string
 	vars      []string
 }
 
-// addJobFlags makes a command take one job, with the range and the hazards that it is run for.
+// addJobFlags makes a command take one job, with the selection and the hazards that it is run for.
 func (f *jobFlags) addJobFlags(command *cobra.Command, options *lakehouse.Options) {
 	command.Args = cobra.ExactArgs(1)
 	command.ValidArgsFunction = cobra.FixedCompletions([]string{"sql"}, cobra.ShellCompDirectiveFilterFileExt)
@@ -25,10 +27,8 @@ func (f *jobFlags) addJobFlags(command *cobra.Command, options *lakehouse.Option
 	addAllowFlag(command, &options.Allow)
 	flags := command.Flags()
 	flags.StringArrayVar(&f.vars, "var", nil, "`name=value` for the marker :name; may be repeated")
-	flags.Var(boundFlag(&options.From), "from", "the first slice: a `date` such as 2025-03-01, 2025-03-01T05 or 2025-03")
-	flags.Var(boundFlag(&options.To), "to", "the last slice's `date`; it is included")
-	cobra.CheckErr(command.MarkFlagRequired("from"))
-	cobra.CheckErr(command.MarkFlagRequired("to"))
+	flags.StringArrayVar(&f.where, "where", nil, "replace only the rows with this `COLUMN=VALUE`; may be repeated")
+	f.addSelectionFlags(command, options)
 }
 
 func (f *jobFlags) addTableFlags(command *cobra.Command) {
@@ -51,7 +51,7 @@ func (f *jobFlags) loadJob(path string) (*sqlgen.Job, error) {
 	if err != nil {
 		return nil, err
 	}
-	return sqlgen.ParseJob(path, data, sqlgen.JobOptions{Table: f.table, Partition: f.partition, Vars: vars})
+	return sqlgen.ParseJob(path, data, sqlgen.JobOptions{Table: f.table, Partition: f.partition, Vars: vars, Where: f.where})
 }
 
 func (f *jobFlags) variables() (map[string]string, error) {

@@ -40,8 +40,8 @@ After a failure, Ctrl-C or a crash, the same command resumes where it stopped.`,
 	return c.command
 }
 
-// takeArguments accepts one job or folder, or else loads the saved plan. That is done here because the plan
-// sets --from and --to, and cobra looks for required flags next.
+// takeArguments accepts one job or folder, or else loads the saved plan. That is done here because the plan's
+// flags must be set before the environment is read.
 func (c *runCommand) takeArguments(command *cobra.Command, args []string) (err error) {
 	if c.planPath == "" {
 		return cobra.ExactArgs(1)(command, args)

@@ -12,6 +12,7 @@ import (
 
 type undoCommand struct {
 	writer
+	selectionFlags
 	table  string
 	dryRun bool
 }
@@ -38,7 +39,8 @@ The id of a pipeline's run takes back all of its jobs. An undo is a run too, so 
 	flags := c.command.Flags()
 	flags.Var(boundFlag(&c.options.From), "from", "put back only the slices from this `date`")
 	flags.Var(boundFlag(&c.options.To), "to", "and up to this `date`, which is included")
-	frame.NotFromEnvironment(c.command, "from", "to") // a backfill's range must not narrow its undo unseen
+	c.addListFlags(c.command)
+	frame.NotFromEnvironment(c.command, "from", "to", "dates", "values") // a backfill's selection must not narrow its undo unseen
 	flags.IntVar(&c.options.Concurrency, "concurrency", 0,
 		"how many batches of slices to prepare at a time (default 4, or 1 where writes would conflict)")
 	flags.BoolVar(&c.dryRun, "dry-run", false, "show the plan, and write nothing")
@@ -47,6 +49,9 @@ The id of a pipeline's run takes back all of its jobs. An undo is a run too, so 
 
 func (c *undoCommand) run(command *cobra.Command, args []string) (err error) {
 	if err := c.completeOptions(); err != nil {
+		return err
+	}
+	if err := c.readLists(nil, &c.options); err != nil {
 		return err
 	}
 	pool := c.connector.NewPool()

@@ -20,7 +20,7 @@ func TestStampVersions(t *testing.T) {
 	require.Equal(t, []engine.StampedSlice{{Start: "2025-03-01", RowsAfter: 1}}, stamp.Slices)
 	require.JSONEq(t, string(stored), stamp.Encode())
 
-	_, err = engine.DecodeStamp(strings.Replace(string(stored), `"version":1`, `"version":2`, 1), time.Time{})
+	_, err = engine.DecodeStamp(strings.Replace(string(stored), `"version":1`, `"version":99`, 1), time.Time{})
 	require.ErrorContains(t, err, "newer lakefill")
 }
 

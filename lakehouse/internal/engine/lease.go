@@ -3,30 +3,9 @@ package engine
 import (
 	"context"
 	"errors"
-	"fmt"
-	"time"
 
 	"github.com/lakefill/lakefill/sqlgen"
 )
-
-// Holder is a run that holds a range of a table.
-type Holder struct {
-	Run   string    `json:"run"`
-	By    string    `json:"by"`    // user@host
-	Range string    `json:"range"` // its first and last slice, by name
-	From  time.Time `json:"from"`
-	Until time.Time `json:"until"` // excluded
-	Since time.Time `json:"since"`
-}
-
-// Overlaps reports whether the holder has any part of this range.
-func (h Holder) Overlaps(from, until time.Time) bool {
-	return h.From.Before(until) && from.Before(h.Until)
-}
-
-func (h Holder) String() string {
-	return fmt.Sprintf("run %s of %s has held %s since %s", h.Run, h.By, h.Range, h.Since.UTC().Format("2006-01-02 15:04:05 UTC"))
-}
 
 // HeldError is what Take returns while another run holds part of the range.
 type HeldError struct{ Holder Holder }

@@ -11,7 +11,7 @@ type Request struct {
 	Job         *sqlgen.Job
 	Producer    Producer
 	Fingerprint string
-	Slices      []sqlgen.Slice // neighbours, oldest first
+	Slices      []sqlgen.Slice // oldest first; there may be gaps between them
 	MemoryLimit int64          // in bytes, for an engine that computes in this process; 0 for its default
 	// Atomic asks for all slices in one commit. An engine that cannot do that refuses.
 	Atomic bool

@@ -4,9 +4,18 @@ import (
 	"encoding/json"
 	"fmt"
 	"time"
+
+	"github.com/lakefill/lakefill/sqlgen/job"
 )
 
-const stampVersion = 1
+// The versions of a stamp, a journal's line and a lease. One that carries a selection has the second, which an older
+// lakefill refuses: it would take the record for one about whole, neighbouring slices.
+const (
+	PlainVersion     = 1
+	SelectionVersion = 2
+)
+
+const stampVersion = SelectionVersion
 
 // RunRef says which run a commit or a journal belongs to.
 type RunRef struct {
@@ -14,6 +23,21 @@ type RunRef struct {
 	Fingerprint string `json:"fingerprint"`
 	Start       string `json:"start"` // of the whole range
 	End         string `json:"end"`
+	// Selection is the [job.Digest] of its slices and scope.
+	Selection string `json:"selection,omitempty"`
+}
+
+// FormatVersion gives the version under which the run's records are stored.
+func (r RunRef) FormatVersion() int {
+	if r.Selection == "" {
+		return PlainVersion
+	}
+	return SelectionVersion
+}
+
+// SameSelection reports whether two runs are for the same slices and scope.
+func (r RunRef) SameSelection(other RunRef) bool {
+	return r.Start == other.Start && r.End == other.End && r.Selection == other.Selection
 }
 
 // Origin is what a diff or an undo needs to know of a run. Early releases stored none of it.
@@ -25,6 +49,14 @@ type Origin struct {
 	CommitsBefore int      `json:"earlier,omitempty"` // how many commits the run made before this one
 	// Base is a version in which the slices have the rows that were replaced. The engine sets it as it publishes.
 	Base Version `json:"base,omitempty"`
+}
+
+// Scope gives the run's, which is empty if it replaced whole slices.
+func (o Origin) Scope() job.Scope {
+	if o.Slicing == nil {
+		return nil
+	}
+	return o.Slicing.Where
 }
 
 // Stamp is stored in a commit, so that the table itself says what a run has done.
@@ -58,7 +90,7 @@ type History struct {
 
 // Encode gives the stamp as it is stored.
 func (s Stamp) Encode() string {
-	s.Version = stampVersion
+	s.Version = s.FormatVersion()
 	encoded, _ := json.Marshal(s) // strings and numbers cannot fail
 	return string(encoded)
 }

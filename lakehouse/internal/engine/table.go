@@ -5,6 +5,7 @@ import (
 
 	"github.com/lakefill/lakefill/lakehouse/internal/rowcheck"
 	"github.com/lakefill/lakefill/sqlgen"
+	"github.com/lakefill/lakefill/sqlgen/job"
 )
 
 // Table is a table that is open for one backfill.
@@ -39,6 +40,8 @@ type Description struct {
 	Version    Version           // in which RowsBefore were counted; Now if the table has no versions
 	Columns    []rowcheck.Column // as they are, or will be; nil if the table cannot be read
 	Adds       []rowcheck.Column // those of Columns that the run adds
+	// Scope is the job's as the engine has fitted it to the table, and keeps to it.
+	Scope job.Scope
 	// Partitions names the columns whose own values name the table's partitions. The key's may be among them.
 	Partitions []string
 	// Clustering names the other columns by which rows are laid out: clustered, sorted, bucketed or under a transform.

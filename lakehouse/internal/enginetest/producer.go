@@ -9,6 +9,7 @@ import (
 	"github.com/lakefill/lakefill/lakehouse/internal/engine"
 	"github.com/lakefill/lakefill/lakehouse/internal/rowcheck"
 	"github.com/lakefill/lakefill/sqlgen"
+	jobmodel "github.com/lakefill/lakefill/sqlgen/job"
 	"github.com/lakefill/lakefill/sqlgen/references"
 	"github.com/lakefill/lakefill/sqlgen/token"
 )
@@ -47,7 +48,8 @@ type computing struct {
 
 func (c computing) rows(_ context.Context, batch []engine.Task) (string, error) {
 	columns := lakeDialect.QuoteNames(namesOf(c.table.description.Columns))
-	return fmt.Sprintf("SELECT %s FROM (%s\n)", columns, c.Query.Bind(engine.SlicesOf(batch)...)), nil
+	fitted := fmt.Sprintf("SELECT %s FROM (%s\n)", columns, c.Query.Bind(engine.SlicesOf(batch)...))
+	return jobmodel.FilterToScope(c.table.slicer.Key, lakeDialect, fitted), nil
 }
 
 func (c computing) fit() error {
@@ -84,7 +86,7 @@ func readsTable(query string, table sqlgen.TableName) bool {
 func withKeyTypes(job *sqlgen.Job, columns []rowcheck.Column) []rowcheck.Column {
 	keyType := "DATE"
 	switch {
-	case job.PartitionFormat() != "" || len(job.Partition) > 1:
+	case job.PartitionFormat() != "" || job.Grain == sqlgen.Value || len(job.Partition) > 1:
 		keyType = "TEXT"
 	case job.Grain == sqlgen.Hour:
 		keyType = "TIMESTAMP"

@@ -120,21 +120,17 @@ func (s submitter) Preview(_ context.Context, work engine.Work) (*engine.Submiss
 func (s submitter) Submit(ctx context.Context, attempt engine.Attempt, work engine.Work, _ func(string)) (string, error) {
 	lake, all := s.table.lake, s.table.description.Slices
 	url := "memory://" + lake.kind.Name + "/runs/" + attempt.ID
-	holder := engine.Holder{
-		Run:   attempt.ID,
-		By:    attempt.By,
-		Range: sqlgen.Range(all).String(),
-		From:  all[0].Start,
-		Until: all[len(all)-1].End,
-		Since: time.Now(),
-	}
+	holder := engine.Claim(attempt.Slicing, all)
+	holder.Run = attempt.ID
+	holder.By = attempt.By
+	holder.Since = time.Now()
 	lake.mutex.Lock()
 	defer lake.mutex.Unlock()
 	for _, live := range lake.liveRunsOn(attempt.Table) {
 		if live.record.ID == attempt.ID {
 			return url, nil
 		}
-		if live.holder.Overlaps(holder.From, holder.Until) {
+		if live.holder.Conflicts(holder) {
 			return "", &engine.HeldError{Holder: live.holder}
 		}
 	}

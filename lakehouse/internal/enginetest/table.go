@@ -11,6 +11,7 @@ import (
 	"github.com/lakefill/lakefill/lakehouse/internal/option"
 	"github.com/lakefill/lakefill/lakehouse/internal/rowcheck"
 	"github.com/lakefill/lakefill/sqlgen"
+	"github.com/lakefill/lakefill/sqlgen/job"
 	"github.com/lakefill/lakefill/sqlgen/replace"
 )
 
@@ -56,8 +57,8 @@ func (t *table) findColumns() error {
 }
 
 func (t *table) missingError() error {
-	job := t.request.Job
-	return job.KeyError("table", "there is no table "+job.TableName(), "Check its name, or pass "+option.Create+".")
+	j := t.request.Job
+	return j.KeyError("table", "there is no table "+j.TableName(), "Check its name, or pass "+option.Create+".")
 }
 
 var keyTypes = map[string]sqlgen.ColumnType{
@@ -79,6 +80,15 @@ func (t *table) findKey() error {
 	if err != nil {
 		return err
 	}
+	var typed []job.Column
+	for _, column := range columns {
+		typed = append(typed, job.Column{Name: column.Name, Type: column.Type})
+	}
+	key, err = job.FitScope(key, typed)
+	if err != nil {
+		return err
+	}
+	t.description.Scope = job.ScopeOfKey(key)
 	t.slicer = replace.Slicer{Key: key, Dialect: lakeDialect}
 	t.description.Slices = key.Align(t.request.Slices)
 	return nil
@@ -106,10 +116,10 @@ func (t *table) countRows() error {
 	return nil
 }
 
-// rowsBySlice reads the rows of each of these neighbours from a table of SQLite's.
-func (t *table) rowsBySlice(from string, neighbours []sqlgen.Slice) ([][]rowcheck.Row, error) {
-	result, err := t.lake.db.query(fmt.Sprintf("SELECT %s, * FROM %s", t.slicer.Index(neighbours...), from))
-	bySlice := make([][]rowcheck.Row, len(neighbours))
+// rowsBySlice reads the rows of each of these slices from a table of SQLite's.
+func (t *table) rowsBySlice(from string, some []sqlgen.Slice) ([][]rowcheck.Row, error) {
+	result, err := t.lake.db.query(fmt.Sprintf("SELECT %s, * FROM %s", t.slicer.Index(some...), from))
+	bySlice := make([][]rowcheck.Row, len(some))
 	for _, row := range result.rows {
 		var position int
 		if _, outside := fmt.Sscan(row.Text(0), &position); outside == nil {

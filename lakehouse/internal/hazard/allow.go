@@ -61,6 +61,9 @@ func (a allowance) reaches(slice sqlgen.Slice) bool {
 	if a.slices == nil {
 		return true
 	}
+	if value := jobmodel.ValueOf(slice); value != "" {
+		return value == jobmodel.ValueOf(a.slices[0])
+	}
 	first, last := a.slices[0], a.slices[len(a.slices)-1]
 	return !slice.Start.Before(first.Start) && !slice.Start.After(last.Start)
 }

@@ -12,6 +12,7 @@ import (
 	"github.com/lakefill/lakefill/lakehouse/internal/option"
 	"github.com/lakefill/lakefill/lint"
 	"github.com/lakefill/lakefill/sqlgen"
+	jobmodel "github.com/lakefill/lakefill/sqlgen/job"
 	"github.com/lakefill/lakefill/sqlgen/token"
 )
 
@@ -97,5 +98,5 @@ func onSlices(name string, affected []sqlgen.Slice, consequence string) []engine
 	if len(affected) == 0 {
 		return nil
 	}
-	return []engine.Hazard{{Name: name, Slices: affected, Message: fmt.Sprintf("%s: %s", sqlgen.Range(affected), consequence)}}
+	return []engine.Hazard{{Name: name, Slices: affected, Message: fmt.Sprintf("%s: %s", jobmodel.Describe(affected), consequence)}}
 }

@@ -6,12 +6,12 @@ package inspect
 
 import (
 	"fmt"
-	"strings"
 
 	"github.com/dustin/go-humanize/english"
 
 	"github.com/lakefill/lakefill/lakehouse/internal/engine"
 	"github.com/lakefill/lakefill/sqlgen"
+	"github.com/lakefill/lakefill/sqlgen/job"
 )
 
 // Table is an open table, and the job for which it was opened.
@@ -39,23 +39,10 @@ func (f *Findings) warn(name string, line int, format string, args ...any) {
 // slicesPerQuery keeps a statement's text small.
 const slicesPerQuery = 128
 
-// How much of a long list a message shows.
-const (
-	mostNamedRanges = 10
-	mostNamedValues = 5
-)
+// mostNamedValues is how much of a long list a message shows.
+const mostNamedValues = 5
 
-// namesOf spells slices as ranges, and cuts a long list short.
-func namesOf(some []sqlgen.Slice) string {
-	var names []string
-	for _, neighbours := range sqlgen.Neighbours(some, len(some)) {
-		names = append(names, sqlgen.Range(neighbours).String())
-	}
-	if leftOut := len(names) - mostNamedRanges; leftOut > 0 {
-		names = append(names[:mostNamedRanges], fmt.Sprintf("and %d more", leftOut))
-	}
-	return strings.Join(names, ", ")
-}
+func namesOf(some []sqlgen.Slice) string { return job.Describe(some) }
 
 // listOf joins the first few of some values.
 func listOf(values []string, conjunction string) string {

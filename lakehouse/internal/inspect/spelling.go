@@ -13,7 +13,7 @@ import (
 func (t Table) Spelling(ctx context.Context) (Findings, error) {
 	var found Findings
 	table := t.Describe()
-	if table.CannotRead || !table.Exists {
+	if table.CannotRead || !table.Exists || t.Job.Grain == sqlgen.Value {
 		return found, nil
 	}
 	reader := t.Reader()

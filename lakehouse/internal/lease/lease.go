@@ -11,6 +11,7 @@ import (
 	mathrand "math/rand/v2"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"time"
 
@@ -21,7 +22,13 @@ import (
 	"github.com/lakefill/lakefill/sqlgen"
 )
 
-const version = 1
+// versionOf gives the oldest version of the file that can hold these leases.
+func versionOf(leases []entry) int {
+	if slices.ContainsFunc(leases, func(e entry) bool { return e.Part != nil }) {
+		return engine.SelectionVersion
+	}
+	return engine.PlainVersion
+}
 
 // file is the stored form of a table's leases.
 type file struct {
@@ -74,7 +81,7 @@ func (r Registry) read(ctx context.Context, table sqlgen.TableName) (f file, rev
 		return f, "", err
 	}
 	err = json.Unmarshal(content, &f)
-	if f.Version > version {
+	if f.Version > engine.SelectionVersion {
 		return f, "", fmt.Errorf("%s has version %d, from a newer lakefill: upgrade", r.Store.Path(keyOf(table)), f.Version)
 	}
 	if err != nil {
@@ -95,7 +102,7 @@ func (r Registry) update(ctx context.Context, table sqlgen.TableName, change fun
 		if err != nil {
 			return err
 		}
-		content, _ := json.Marshal(file{Version: version, Leases: leases, Nonce: rand.Text()}) // strings and times cannot fail
+		content, _ := json.Marshal(file{Version: versionOf(leases), Leases: leases, Nonce: rand.Text()}) // strings and times cannot fail
 		_, err = r.Store.Swap(ctx, keyOf(table), revision, content)
 		if !errors.Is(err, state.ErrChanged) {
 			return err
@@ -159,7 +166,7 @@ type rivals struct {
 func sortRivals(entries []entry, claim entry) (rivals, error) {
 	var sorted rivals
 	for _, e := range entries {
-		overlaps := e.Location == claim.Location && e.Overlaps(claim.From, claim.Until)
+		overlaps := e.Location == claim.Location && e.Conflicts(claim.Holder)
 		switch {
 		case e.Token == claim.Token: // from an earlier try, which did land
 		case e.isDead():

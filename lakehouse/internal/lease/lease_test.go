@@ -82,7 +82,7 @@ func TestALeaseOfAnotherHostHoldsUntilItRunsOut(t *testing.T) {
 	require.NoError(t, err)
 	require.Equal(t, []string{"n5xw4zlomnuwiltfpbqw24dmmu"}, taken.Ousted())
 
-	_, err = take(`"version":1`, `"version":2`, "/data/lake", march(1, 1))
+	_, err = take(`"version":1`, `"version":99`, "/data/lake", march(1, 1))
 	require.ErrorContains(t, err, "newer lakefill")
 }
 

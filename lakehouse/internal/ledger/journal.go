@@ -19,7 +19,7 @@ import (
 
 // A journal is a file of JSON lines, one file a run.
 const (
-	journalVersion   = 1
+	journalVersion   = engine.SelectionVersion // the newest that can be read
 	journalsFolder   = "runs"
 	journalExtension = ".jsonl"
 )

@@ -61,7 +61,7 @@ func TestAJournalCutAnywhereCanBeResumed(t *testing.T) {
 }
 
 func TestANewerVersionIsRefused(t *testing.T) {
-	newer := bytes.ReplaceAll(versionOne(t), []byte(`"version":1`), []byte(`"version":2`))
+	newer := bytes.ReplaceAll(versionOne(t), []byte(`"version":1`), []byte(`"version":99`))
 	_, err := ledger.AllJournals(t.Context(), stateWith(t, "a", newer))
 	require.ErrorContains(t, err, "newer lakefill")
 }

@@ -16,7 +16,10 @@ import (
 var ErrLive = errors.New("the run is still going on in another process")
 
 // Journal appends to one run's journal.
-type Journal struct{ out io.WriteCloser }
+type Journal struct {
+	out     io.WriteCloser
+	version int // of its lines
+}
 
 // Begin starts an attempt, creating the journal if the run is new.
 func Begin(ctx context.Context, store state.Store, attempt engine.Attempt) (*Journal, error) {
@@ -37,7 +40,10 @@ func openJournal(ctx context.Context, store state.Store, id string, first entry)
 	if err != nil {
 		return nil, fmt.Errorf("starting the journal: %w", err)
 	}
-	journal := &Journal{out: out}
+	journal := &Journal{out: out, version: engine.PlainVersion}
+	if first.Attempt != nil {
+		journal.version = first.Attempt.FormatVersion()
+	}
 	if err := journal.append(first); err != nil {
 		_ = out.Close() // the write's error says more
 		return nil, fmt.Errorf("starting the journal: %w", err)
@@ -54,7 +60,7 @@ func (j *Journal) End(status string) error {
 }
 
 func (j *Journal) append(e entry) error {
-	e.Version = journalVersion
+	e.Version = j.version
 	e.At = time.Now().UTC()
 	return json.NewEncoder(j.out).Encode(e)
 }

@@ -1,6 +1,7 @@
 package ledger
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"maps"
@@ -142,28 +143,30 @@ func pastOf(id string, table sqlgen.TableName, record engine.RunRecord, stamps [
 	return past, nil
 }
 
-// Span gives every slice from the first that the run wrote to the last.
-func (p *Past) Span() ([]sqlgen.Slice, error) {
-	starts := slices.SortedFunc(maps.Keys(p.Writes), CompareStarts)
-	return p.Job.Slices(starts[0], starts[len(starts)-1])
+// Slices gives those that the run wrote, oldest first.
+func (p *Past) Slices() ([]sqlgen.Slice, error) {
+	starts := slices.Collect(maps.Keys(p.Writes))
+	if p.Job.Grain == sqlgen.Value {
+		return job.Select(p.Job, job.Selection{Values: starts})
+	}
+	return job.Select(p.Job, job.Selection{Dates: starts})
 }
 
-// Narrow drops the writes outside a range. An end that is "" stays where it is.
-func (p *Past) Narrow(from, to string) error {
-	if from == "" && to == "" {
+// Narrow drops the writes outside a selection, unless that is empty. The end of a range that is "" stays where it is.
+func (p *Past) Narrow(part job.Selection) error {
+	isRange := part.From != "" || part.To != ""
+	if !isRange && part.Dates == nil && part.Values == nil {
 		return nil
 	}
-	all, err := p.Span()
+	all, err := p.Slices()
 	if err != nil {
 		return err
 	}
-	if from == "" {
-		from = all[0].String()
+	if isRange {
+		part.From = cmp.Or(part.From, all[0].String())
+		part.To = cmp.Or(part.To, all[len(all)-1].String())
 	}
-	if to == "" {
-		to = all[len(all)-1].String()
-	}
-	chosen, err := p.Job.Slices(from, to)
+	chosen, err := job.Select(p.Job, part)
 	if err != nil {
 		return err
 	}
@@ -176,8 +179,8 @@ func (p *Past) Narrow(from, to string) error {
 	}
 	if len(inRange) == 0 {
 		return &sqlgen.InputError{
-			Cause:  fmt.Sprintf("run %s wrote no slice of %s", p.ID, sqlgen.Range(chosen)),
-			Remedy: fmt.Sprintf("Choose a part of %s.", sqlgen.Range(all)),
+			Cause:  fmt.Sprintf("run %s wrote no slice of %s", p.ID, job.Describe(chosen)),
+			Remedy: fmt.Sprintf("Choose a part of %s.", job.Describe(all)),
 		}
 	}
 	p.Writes = inRange

@@ -157,7 +157,7 @@ func (s Situation) ownAttempts() (engine.RunRef, Writes) {
 // and its line in the journal, after a rollback, and on a CI runner that starts empty.
 func (s Situation) unfinishedInTable() (engine.RunRef, Writes) {
 	for _, stamp := range slices.Backward(s.History.Stamps) {
-		if !sameRange(stamp.RunRef, s.Backfill) {
+		if !stamp.SameSelection(s.Backfill) {
 			continue
 		}
 		if stamp.Remaining == 0 || !isLoneBackfill(stamp.Origin) {
@@ -187,10 +187,8 @@ func isLoneBackfill(origin engine.Origin) bool {
 	return origin.Undoes == "" && origin.PipelineRuns == 0
 }
 
-func sameRange(a, b engine.RunRef) bool { return a.Start == b.Start && a.End == b.End }
-
 func (s Situation) journalsOfRange() []engine.RunRecord {
-	return slices.DeleteFunc(slices.Clone(s.Journals), func(run engine.RunRecord) bool { return !sameRange(run.RunRef, s.Backfill) })
+	return slices.DeleteFunc(slices.Clone(s.Journals), func(run engine.RunRecord) bool { return !run.SameSelection(s.Backfill) })
 }
 
 // commitsOf counts a run's commits, and reports whether the table has forgotten the first of them.

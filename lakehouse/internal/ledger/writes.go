@@ -74,10 +74,20 @@ func writeOf(stamp engine.Stamp, slice engine.StampedSlice) Write {
 	}
 }
 
+// stampsInScopeOf leaves out the stamps of runs whose scope has no row in common with this run's.
+func stampsInScopeOf(history engine.History, id string) []engine.Stamp {
+	own := slices.IndexFunc(history.Stamps, func(stamp engine.Stamp) bool { return stamp.ID == id })
+	if own < 0 {
+		return history.Stamps
+	}
+	scope := history.Stamps[own].Scope()
+	return slices.DeleteFunc(slices.Clone(history.Stamps), func(stamp engine.Stamp) bool { return !scope.Overlaps(stamp.Scope()) })
+}
+
 // StillStanding gives, from a table's stamps, the slices that a run wrote and that no later run has replaced.
 func StillStanding(history engine.History, id string) Writes {
 	writes := Writes{}
-	for _, stamp := range history.Stamps {
+	for _, stamp := range stampsInScopeOf(history, id) {
 		for _, slice := range stamp.Slices {
 			if stamp.ID == id {
 				writes[slice.Start] = writeOf(stamp, slice)
@@ -92,7 +102,7 @@ func StillStanding(history engine.History, id string) Writes {
 // Rewritten gives the starts of the slices whose last write was by a backfill other than this run. An undo does not count as one.
 func Rewritten(history engine.History, id string) map[string]bool {
 	rewritten := map[string]bool{}
-	for _, stamp := range history.Stamps {
+	for _, stamp := range stampsInScopeOf(history, id) {
 		for _, slice := range stamp.Slices {
 			rewritten[slice.Start] = stamp.ID != id && stamp.Undoes == ""
 		}

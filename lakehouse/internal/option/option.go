@@ -9,13 +9,16 @@ import "strings"
 // The options that choose what is backfilled.
 const (
 	Connection  = "--connection"
+	Dates       = "--dates"
 	From        = "--from"
 	Lake        = "--lake"
 	OnlyMissing = "--only-missing"
 	State       = "--state"
 	Table       = "--table"
 	To          = "--to"
+	Values      = "--values"
 	Var         = "--var"
+	Where       = "--where"
 )
 
 // The options that say how it is written.

@@ -9,6 +9,7 @@ import (
 	"github.com/lakefill/lakefill/lakehouse/internal/guard"
 	"github.com/lakefill/lakefill/lakehouse/internal/pace"
 	"github.com/lakefill/lakefill/sqlgen"
+	"github.com/lakefill/lakefill/sqlgen/job"
 )
 
 // Producer is where a slice's new rows come from.
@@ -76,7 +77,11 @@ func (c computing) Assess(ctx context.Context, description *engine.Description) 
 }
 
 func (c computing) Rows(ctx context.Context, batch []engine.Task) (Rows, error) {
-	return c.format.Computed(ctx, c.Query, engine.SlicesOf(batch))
+	rows, err := c.format.Computed(ctx, c.Query, engine.SlicesOf(batch))
+	// They are filtered once they have the table's types, in which the scope's values are given.
+	slicer := c.format.Slicer()
+	rows.Query = job.FilterToScope(slicer.Key, slicer.Dialect, rows.Query)
+	return rows, err
 }
 
 // BytesRead asks about the batch in the middle, and takes it that the others read as much.

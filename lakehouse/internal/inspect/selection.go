@@ -1,0 +1,15 @@
+package inspect
+
+import "github.com/lakefill/lakefill/sqlgen/job"
+
+// CheckSelection refuses a scope that the engine does not keep to, and values that their column cannot hold.
+func (t Table) CheckSelection() error {
+	table := t.Describe()
+	if len(table.Scope) != len(job.ScopeOf(t.Job)) {
+		return t.Job.KeyError("where", "this connection cannot keep to a scope in "+t.Job.TableName(), "Backfill whole slices.")
+	}
+	if table.CannotRead {
+		return nil
+	}
+	return job.CheckValues(t.Reader().Key(), table.Slices)
+}
