@@ -5,11 +5,14 @@ import (
 	"github.com/lakefill/lakefill/lakehouse/internal/hazard"
 	"github.com/lakefill/lakefill/lint"
 	"github.com/lakefill/lakefill/sqlgen"
+	jobmodel "github.com/lakefill/lakefill/sqlgen/job"
 )
 
-// GenerateOptions choose the range and the form of a generated backfill.
+// GenerateOptions choose the slices and the form of a generated backfill.
 type GenerateOptions struct {
 	From, To     string   // both included
+	Dates        []string // in their place: each DATE or DATE..DATE
+	Values       []string // for grain: value
 	Allow        []string // hazards, each NAME or NAME=DATE[..DATE]
 	Target       sqlgen.Target
 	Format       sqlgen.Format // default SQL
@@ -21,7 +24,8 @@ type GenerateOptions struct {
 // Generate lints a job and writes its statements, with no connection. It also returns the warnings.
 // A hazard that is not allowed gives a [*RefusalError].
 func Generate(job *sqlgen.Job, options GenerateOptions) (*sqlgen.Script, []lint.Finding, error) {
-	all, err := job.Slices(options.From, options.To)
+	selection := jobmodel.Selection{From: options.From, To: options.To, Dates: options.Dates, Values: options.Values}
+	all, err := jobmodel.Select(job, selection)
 	if err != nil {
 		return nil, nil, err
 	}

@@ -1,12 +1,14 @@
 package lakehouse
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/lakefill/lakefill/lakehouse/internal/dag"
 	"github.com/lakefill/lakefill/lakehouse/internal/hazard"
 	"github.com/lakefill/lakefill/lint"
 	"github.com/lakefill/lakefill/sqlgen"
+	jobmodel "github.com/lakefill/lakefill/sqlgen/job"
 	"github.com/lakefill/lakefill/sqlgen/token"
 )
 
@@ -15,11 +17,12 @@ import (
 func GenerateScheduled(
 	job *sqlgen.Job, dialect token.Dialect, schedule sqlgen.Schedule, allow []string, write func(sqlgen.Schedule) (*sqlgen.Project, error),
 ) (*sqlgen.Project, []lint.Finding, error) {
-	last := schedule.To
-	if last == "" { // the schedule has no end, so only its first slice is known
-		last = schedule.From
+	// Of a schedule with no end, only the first slice is known.
+	selection := jobmodel.Selection{From: schedule.From, To: cmp.Or(schedule.To, schedule.From)}
+	if schedule.List != nil {
+		selection = *schedule.List
 	}
-	scheduled, err := job.Slices(schedule.From, last)
+	scheduled, err := jobmodel.Select(job, selection)
 	if err != nil {
 		return nil, nil, err
 	}

@@ -2,6 +2,7 @@ package sqlgen
 
 import (
 	"github.com/lakefill/lakefill/sqlgen/internal/render"
+	"github.com/lakefill/lakefill/sqlgen/job"
 	"github.com/lakefill/lakefill/sqlgen/token"
 )
 
@@ -11,6 +12,10 @@ type Schedule struct {
 	Name string
 	// From is the first scheduled slice. To, if given, is the last.
 	From, To string
+	// Rolling makes the slices from From to To the window of the first run, and each later run move it on by one.
+	Rolling bool
+	// List has dates or values in the place of From and To. They are run once.
+	List *job.Selection
 	// ReadsTarget is set if the query reads the job's own table.
 	ReadsTarget bool
 }
@@ -33,7 +38,7 @@ type AirflowOptions struct {
 	Schedule
 	// Folder is where a worker runs lakefill. The job's path, and those in Flags, may be relative to it.
 	Folder string
-	// Flags are passed to each lakefill run.
+	// Flags are passed to each lakefill run. It reads the job's file anew, so they must repeat any --var and --where.
 	Flags []string
 	// Concurrency is how many slices may run at once. The default, 1, keeps them in order.
 	Concurrency int

@@ -52,6 +52,14 @@ func (w *Writer) emptyGuardOf(b batch) (emptyGuard, bool) {
 	return g, len(g.positions) > 0
 }
 
+// noRows opens the guard's message. It names the scope, since a typo there is the likeliest cause.
+func (w *Writer) noRows() string {
+	if len(w.scope) == 0 {
+		return "the query returned no rows"
+	}
+	return "the query returned no rows with " + w.insideConstant(job.ScopeOf(w.Job).String())
+}
+
 // condition holds if a slice has no rows.
 func (g emptyGuard) condition() string {
 	if g.index == "" {

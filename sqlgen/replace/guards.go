@@ -11,7 +11,7 @@ const rowsName = "lakefill_rows"
 
 // guard is a reason to stop before a write. Each kind of target has its own way to fail on it.
 type guard struct {
-	cause     string // holds no quote, and no text of the user's
+	cause     string // for the middle of a string constant
 	offenders string // a FROM clause, with its WHERE, that gives a row if the write must stop
 	example   string // text from such a row, which ends the message; it is never NULL
 }
@@ -25,6 +25,7 @@ func (w *Writer) sliceGuards(b batch) []guard {
 	if !w.readsTable() {
 		return guards
 	}
+	guards = append(guards, w.selectionGuards(b)...)
 	if w.Job.Declares("max_shrink") {
 		guards = append(guards, w.shrinkGuards(b)...)
 	}

@@ -36,6 +36,22 @@ func PinsOnTable(j *job.Job, query *job.Query) []job.Pin {
 	})
 }
 
+// pinsInScope drops the pins on columns that the scope holds to one value, of which no other can be lost.
+// Where it holds several, the query may keep fewer. The user has chosen those rows, as with a --var.
+func (w *Writer) pinsInScope(pins []job.Pin) []job.Pin {
+	var kept []job.Pin
+	for _, pin := range pins {
+		values := job.ScopeOf(w.Job).ValuesOf(pin.Column)
+		if len(values) > 1 {
+			pin.ByVar = true
+		}
+		if len(values) != 1 {
+			kept = append(kept, pin)
+		}
+	}
+	return kept
+}
+
 // UnguardedPins lists the filters that may lose rows although no guard stops the write.
 func (w *Writer) UnguardedPins() []job.Pin {
 	return slices.DeleteFunc(slices.Clone(w.pins), func(pin job.Pin) bool { return w.isHarmless(pin) || w.isFullyGuarded(pin) })
@@ -44,7 +60,8 @@ func (w *Writer) UnguardedPins() []job.Pin {
 func (w *Writer) isHarmless(pin job.Pin) bool {
 	// Such a pin counts only on a partition column, and a partition that gets no rows keeps its own.
 	keepsOtherPartitions := w.Target.OverwritesPartitions && !pin.ByVar
-	return !pin.Filters || keepsOtherPartitions
+	isInScope := job.ScopeOf(w.Job).ValuesOf(pin.Column) != nil
+	return !pin.Filters || keepsOtherPartitions || isInScope
 }
 
 func (w *Writer) isFullyGuarded(pin job.Pin) bool {
@@ -54,7 +71,7 @@ func (w *Writer) isFullyGuarded(pin job.Pin) bool {
 	case pin.ByVar:
 		return job.FitsAnyType(pin)
 	}
-	return w.Target.probes.seesClustering
+	return w.probes.seesClustering
 }
 
 // canGuard reports whether a statement can find out if the pin loses rows.
@@ -62,13 +79,13 @@ func (w *Writer) canGuard(pin job.Pin) bool {
 	if !w.readsTable() || !w.canReadColumn(pin) {
 		return false
 	}
-	return pin.ByVar || w.Target.probes.laysOut != nil
+	return pin.ByVar || w.probes.laysOut != nil
 }
 
 // canReadColumn reports whether a statement can read the pinned column without failing.
 // Unless the job lists its columns, the table may lack it.
 func (w *Writer) canReadColumn(pin job.Pin) bool {
-	probes := w.Target.probes
+	probes := w.probes
 	switch {
 	case len(w.Job.Columns) > 0:
 		return true
@@ -117,8 +134,9 @@ func (w *Writer) lostValueGuard(pin job.Pin, where string) guard {
 	if pin.ByVar || !job.FitsAnyType(pin) {
 		mostOthers = pin.Values // the query may respell what it keeps, as upper(country) does
 	}
+	const cause = "line %d of the job keeps only some values. Name them with --where, or this would delete others (lost-values), such as"
 	return guard{
-		cause:     fmt.Sprintf("line %d of the job keeps only some values, so this would delete others (lost-values), such as", pin.Line),
+		cause:     fmt.Sprintf(cause, pin.Line),
 		offenders: fmt.Sprintf("(%s) AS lakefill_losses\nWHERE lakefill_lost IS NOT NULL AND lakefill_others <= %d", losses, mostOthers),
 		example:   "lakefill_lost",
 	}
@@ -134,7 +152,7 @@ func (w *Writer) atRisk(pin job.Pin) string {
 	case pin.ByVar:
 		return ""
 	}
-	return w.Target.probes.laysOut(w.table, column)
+	return w.probes.laysOut(w.table, column)
 }
 
 // otherValues is a query for a relation's values that the pin does not keep, as text. Where that cannot be asked
@@ -143,7 +161,7 @@ func (w *Writer) otherValues(pin job.Pin, isNew, relation string) string {
 	mayLack := len(w.Job.Columns) == 0
 	var column, join string
 	if mayLack {
-		column, join = w.Target.probes.mayLack(pin.Column)
+		column, join = w.probes.mayLack(pin.Column)
 	} else {
 		column = w.listedColumn(pin)
 	}

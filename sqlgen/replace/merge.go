@@ -21,6 +21,8 @@ type Merge struct {
 	Columns   []MergedColumn // all of the table's, in order
 	// Guard is "" or a query of one row, whose column zero is 0 or raises an error that stops the write.
 	Guard string
+	// HashesText hashes the columns' text, for a writer that cannot tell which have a type that Spark does not hash.
+	HashesText bool
 }
 
 // MergedColumn is a column of the table that a [Merge] writes.
@@ -46,7 +48,11 @@ func (m Merge) Statement(rows string) string {
 			values = append(values, alias)
 		}
 	}
-	marker := fmt.Sprintf("pmod(xxhash64(%s), %d)", token.Spark.QuoteNames(hashed), markerCount)
+	hashedValues := token.Spark.QuoteNames(hashed)
+	if m.HashesText {
+		hashedValues = token.Spark.CastToText("struct(" + hashedValues + ")")
+	}
+	marker := fmt.Sprintf("pmod(xxhash64(%s), %d)", hashedValues, markerCount)
 	source := fmt.Sprintf("SELECT * FROM (SELECT -1 - %s, * FROM (%s) UNION ALL %s) AS lakefill_new(lakefill_marker, %s)",
 		marker, rows, m.markers(), token.Spark.QuoteNames(aliases))
 	return fmt.Sprintf(`MERGE INTO %s USING (

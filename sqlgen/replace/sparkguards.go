@@ -12,11 +12,14 @@ func (w *Writer) tableGuards(predicate string) []guard {
 	if !w.readsTable() {
 		return nil
 	}
-	suspect := w.survey.InRange
-	if w.catchesOtherDates() {
-		suspect = predicate + "\n  OR " + suspect
+	var guards []guard
+	if w.survey != nil {
+		suspect := w.andInScope(w.survey.InRange)
+		if w.catchesOtherDates() {
+			suspect = predicate + "\n  OR " + suspect
+		}
+		guards = append(guards, w.misspelledRowsGuard(suspect))
 	}
-	guards := []guard{w.misspelledRowsGuard(suspect)}
 	if len(w.Job.Columns) > 0 && w.route == ByStatement {
 		guards = append(guards, w.lossyCastGuard())
 	}

@@ -26,6 +26,10 @@ type SparkForm struct {
 	settings func(*Writer) []Setting
 	// guards gives those that only this target needs, in the same form for any predicate. It is nil if there are none.
 	guards func(w *Writer, predicate string) []guard
+	// choiceGuards gives those that it needs for each column by whose values rows are picked. It is nil if there are none.
+	choiceGuards func(w *Writer, c choice, predicate string) []guard
+	// dropsWholeFiles means that a predicate must hold for all the rows of a file, or for none.
+	dropsWholeFiles bool
 }
 
 // DataFrameWrite is PySpark code that writes the DataFrame rows to TABLE, in the place of those that meet step["where"].
@@ -40,7 +44,7 @@ type DataFrameWrite struct {
 // BatchText is all that differs between the writes of two batches. A notebook puts placeholders in it,
 // to have one write for all batches.
 type BatchText struct {
-	Name        string
+	Name        string // from [Writer.Label]
 	Predicate   string
 	Query       string // bound to the batch
 	SliceGuards string // from [Writer.SliceGuards]
@@ -66,7 +70,7 @@ func sparkStep(w *Writer, batches []batch) []string {
 // openingOnSpark gives the statements that come before each write.
 func (w *Writer) openingOnSpark() []string {
 	opening := []string{SetTimeZone(w.Job.Timezone.String())}
-	if w.readsTable() {
+	if w.readsTable() && w.survey != nil {
 		opening = append(opening, w.SurveyStatement())
 	}
 	for _, setting := range w.Settings() {
@@ -85,8 +89,12 @@ func (w *Writer) Settings() []Setting {
 
 // SurveyStatement fails if the table spells its dates otherwise than the job. It is the one guard that runs before
 // the write. Inside it, Delta would count the rows of other dates as read, and the write would conflict with any other.
+// It is "" if the slices are no dates.
 func (w *Writer) SurveyStatement() string {
-	g := w.surveyGuard
+	if w.survey == nil {
+		return ""
+	}
+	g := w.surveyGuards[0]
 	// Some clients cannot fetch a column that has no type.
 	failure := token.Spark.CastToText(Raise("'lakefill: "+g.cause+" '", g.example))
 	return "SELECT " + failure + " AS lakefill_guard\nFROM " + g.offenders
@@ -99,7 +107,7 @@ func (w *Writer) SparkWrite(text BatchText) string {
 
 // GuardedRows is a query that gives a batch's new rows, or else fails.
 func (w *Writer) GuardedRows(text BatchText) string {
-	with := "WITH " + rowsName + " AS (\n" + text.Query + "\n)\n"
+	with := "WITH " + rowsName + " AS (\n" + w.filtered(text.Query) + "\n)\n"
 	tableGuards := w.branches(text.Name, w.tableGuards(text.Predicate))
 	if len(w.Job.Columns) == 0 {
 		// A struct lets the guard wrap columns whose names are unknown, and keeps their order.
@@ -138,7 +146,7 @@ func (w *Writer) emptyBranch(b batch) string {
 	if !applies {
 		return ""
 	}
-	cause := "the query returned no rows"
+	cause := w.noRows()
 	if len(b.slices) > 1 {
 		cause += " for at least one slice"
 	}

@@ -9,9 +9,13 @@ const spelledOtherwise = "the table spells its dates otherwise than the job (see
 
 // newSurveyGuard stops at another spelling of a date in the range, and at a table that has only other spellings.
 func (w *Writer) newSurveyGuard() guard {
+	relation := w.tableToRead()
+	if len(w.scope) > 0 {
+		relation = "(SELECT * FROM " + relation + " WHERE " + w.inScope + ") AS lakefill_scope"
+	}
 	return guard{
 		cause: spelledOtherwise,
-		offenders: "(" + w.survey.Query(w.tableToRead()) + ") AS lakefill_survey\n" +
+		offenders: "(" + w.survey.Query(relation) + ") AS lakefill_survey\n" +
 			"WHERE lakefill_clash IS NOT NULL OR (lakefill_other IS NOT NULL AND lakefill_own IS NULL)",
 		example: "coalesce(lakefill_clash, lakefill_other)",
 	}

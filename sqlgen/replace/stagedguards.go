@@ -80,7 +80,7 @@ func (w *Writer) checkStaged(opening string, b batch, more ...guard) string {
 	queries = append(queries, w.countQuery("the query returned rows outside the slice", strays, "count(*) > 0"))
 	if g, applies := w.emptyGuardOf(b); applies {
 		from, having := g.aggregate()
-		queries = append(queries, w.countQuery("the query returned no rows for a slice (empty-slice); rows in all", from, having))
+		queries = append(queries, w.countQuery(w.noRows()+" for a slice (empty-slice); rows in all", from, having))
 	}
 	for _, g := range guards {
 		queries = append(queries, g.query())

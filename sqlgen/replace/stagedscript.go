@@ -30,9 +30,13 @@ func (w *Writer) stage(create string, b batch) string {
 	return create + " " + rowsName + " AS " + w.newRows(b)
 }
 
-// newRows is a query for a batch's rows.
+// newRows is a query for a batch's rows in the scope.
 func (w *Writer) newRows(b batch) string {
-	return "SELECT * FROM (\n" + w.Query.Bind(b.slices...) + "\n) AS lakefill_query"
+	query := w.Query.Bind(b.slices...)
+	if len(w.scope) > 0 {
+		return w.filtered(query)
+	}
+	return "SELECT * FROM (\n" + query + "\n) AS lakefill_query"
 }
 
 // stageAndCheck computes a batch's rows, and runs the guards into their table. It first drops those of an earlier batch.

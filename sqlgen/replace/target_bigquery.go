@@ -59,9 +59,8 @@ func bigQueryMerge(w *Writer, batches []batch) []string {
 func bigQueryTableSwap(w *Writer, batches []batch) []string {
 	const gathered = "lakefill_range"
 	whole := w.wholeRange()
-	// The snapshot is named after the range and the query. A rerun so keeps the first, which has the rows from before the backfill.
-	rangeName := strings.NewReplacer("..", "_", "-", "", ":", "", "+", "").Replace(job.Range(w.slices).String())
-	snapshot := w.sibling("_lakefill_before_" + rangeName + "_" + w.Query.Fingerprint()[:8])
+	// The snapshot is named after the selection and the query. A rerun so keeps the first, which has the rows from before the backfill.
+	snapshot := w.sibling("_lakefill_before_" + selectionName(w) + "_" + w.Query.Fingerprint()[:8])
 	columns := cmp.Or(w.dialect.QuoteNames(w.Job.Columns), "*")
 	noRows := " WHERE " + whole.where + " LIMIT 0" // a table may demand a filter on its partition column
 
@@ -87,6 +86,18 @@ func bigQueryTableSwap(w *Writer, batches []batch) []string {
 	)
 }
 
+// selectionName spells the slices and the scope for a table's name.
+func selectionName(w *Writer) string {
+	name := "values"
+	if w.Job.Grain != job.Value {
+		name = strings.NewReplacer("..", "_", "-", "", ":", "", "+", "").Replace(job.Range(w.slices).String())
+	}
+	if digest := job.Digest(w.slices, job.ScopeOf(w.Job)); digest != "" {
+		name += "_" + digest[:8]
+	}
+	return name
+}
+
 func bigQuerySetZone(w *Writer) string { return "SET @@time_zone = " + w.zone() }
 
 // bigQueryStage computes a batch's rows, and checks them.
@@ -94,12 +105,15 @@ func bigQuerySetZone(w *Writer) string { return "SET @@time_zone = " + w.zone() 
 // Only the first batch surveys the table, since each survey is billed for the whole column. It covers the range.
 // If it fails it leaves a row behind, which stops the later batches of a client that carries on.
 func bigQueryStage(w *Writer, b batch) []string {
+	if w.survey == nil {
+		return []string{w.stage(bigQueryCreate, b), w.checkStaged(bigQueryCreate+" "+checkedName+" AS\n", b)}
+	}
 	const unsurveyed = "lakefill_unsurveyed"
 	survey := []string{"CREATE TEMPORARY TABLE IF NOT EXISTS " + unsurveyed + " (lakefill_guard INT64)"}
-	if b.slices[0].Start.Equal(w.slices[0].Start) {
+	if w.isFirst(b) {
 		survey = []string{
 			bigQueryCreate + " " + unsurveyed + " AS SELECT 1 AS lakefill_guard",
-			bigQueryCreate + " " + unsurveyed + " AS\n" + w.failOnGuard(b, w.surveyGuard),
+			bigQueryCreate + " " + unsurveyed + " AS\n" + w.failOnGuard(b, w.surveyGuards[0]),
 		}
 	}
 	surveyFailed := guard{cause: "an earlier guard failed", offenders: unsurveyed, example: "'the one on how the table spells its dates'"}

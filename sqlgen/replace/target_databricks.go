@@ -11,6 +11,7 @@ var databricksTarget = Target{
 		DataFrame:               func(*Writer) DataFrameWrite { return saveAsDeltaTable },
 		HasDeclarativePipelines: true,
 		statement:               replaceWhere,
+		choiceGuards:            paddedTextGuards,
 	},
 	strategies: onSpark(fixedNotice("lakefill: for Delta tables on Databricks: SQL warehouses, serverless, or runtime 12.2 or later.")),
 	probes:     sparkProbes,

@@ -6,9 +6,10 @@ var deltaTarget = Target{
 	Name:    "delta",
 	Dialect: token.Spark,
 	Spark: &SparkForm{
-		Providers: []string{"delta"},
-		DataFrame: deltaDataFrameWrite,
-		statement: replaceWhere,
+		Providers:    []string{"delta"},
+		DataFrame:    deltaDataFrameWrite,
+		statement:    replaceWhere,
+		choiceGuards: paddedTextGuards,
 	},
 	strategies: onSpark(fixedNotice("lakefill: for Delta tables on Spark 3.5 or later.")),
 	probes:     sparkProbes,

@@ -47,18 +47,22 @@ func postgresStep(w *Writer, batches []batch) []string {
 		example:   "changed::text",
 	}
 	seen := "SELECT (" + tally + ") AS tally,\n  (" + referrerChanges + ") AS changes"
-	return []string{
+	statements := []string{
 		PostgresBegin,
 		"SET LOCAL TIME ZONE " + w.zone(),
 		"SET LOCAL DateStyle TO ISO",
 		PostgresAwaitTurn(job.TableName(w.Job.Table).Bare()),
+	}
 
-		// Look at the table.
-		w.failOnGuard(b, w.surveyGuard),
-		"CREATE TEMPORARY TABLE " + seenName + " ON COMMIT DROP AS " + seen,
+	// Look at the table.
+	for _, g := range w.surveyGuards {
+		statements = append(statements, w.failOnGuard(b, g))
+	}
+	return append(statements,
+		"CREATE TEMPORARY TABLE "+seenName+" ON COMMIT DROP AS "+seen,
 
 		// Compute the rows, and check them.
-		"CREATE TEMPORARY TABLE " + rowsName + " ON COMMIT DROP AS " + w.newRows(b),
+		"CREATE TEMPORARY TABLE "+rowsName+" ON COMMIT DROP AS "+w.newRows(b),
 		w.failOnGuard(b, postgresQueryWrote),
 		w.checkStaged("", b),
 		postgresCastCheck(w, b),
@@ -74,7 +78,7 @@ func postgresStep(w *Writer, batches []batch) []string {
 		"SET CONSTRAINTS ALL IMMEDIATE",
 		w.readBack(b),
 		"COMMIT",
-	}
+	)
 }
 
 // postgresReferrerChanges counts this session's deletes and updates in the other tables whose foreign keys act on a delete.
@@ -116,7 +120,7 @@ BEGIN
     END;
     IF changed IS NOT NULL THEN
       RAISE 'lakefill: %s: a cast would be lossy: column %% is %%, which cannot exactly hold %%',
-        pair.wanted_name, pair.wanted_type, changed;
+        %spair.wanted_name, pair.wanted_type, changed;
     END IF;
   END LOOP;
 END`
@@ -127,24 +131,20 @@ func postgresCastCheck(w *Writer, b batch) string {
 	paired := "wanted.place = given.attnum"
 	switch {
 	case len(w.Job.Columns) > 0:
-		paired = "wanted.attname = given.attname AND given.attname::text IN (" + postgresTexts(w.exactColumns()) + ")"
+		paired = "wanted.attname = given.attname AND given.attname::text IN (" + w.texts(w.exactColumns()) + ")"
 	case len(w.Job.Audit) > 0:
-		paired += " AND wanted.attname::text NOT IN (" + postgresTexts(w.Job.Audit) + ")"
+		paired += " AND wanted.attname::text NOT IN (" + w.texts(w.Job.Audit) + ")"
 	}
-	block := fmt.Sprintf(postgresCastBlock, w.dialect.QuoteText(w.table), paired, b.name)
+	name, nameArgument := b.name, ""
+	if w.Job.Grain == job.Value { // RAISE takes one constant for its format, in which a % is a placeholder
+		name, nameArgument = "%", "'"+b.name+"', "
+	}
+	block := fmt.Sprintf(postgresCastBlock, w.dialect.QuoteText(w.table), paired, name, nameArgument)
 	quote := "$lakefill$"
 	for strings.Contains(block, quote) { // a name in the block may hold the quote
 		quote = strings.TrimSuffix(quote, "$") + "_$"
 	}
 	return "DO " + quote + "\n" + block + "\n" + quote
-}
-
-func postgresTexts(texts []string) string {
-	quoted := make([]string, len(texts))
-	for i, text := range texts {
-		quoted[i] = token.Postgres.QuoteText(text)
-	}
-	return strings.Join(quoted, ", ")
 }
 
 // postgresLaysOut holds if a table is partitioned or clustered by a column, at any level.

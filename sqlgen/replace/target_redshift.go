@@ -87,7 +87,7 @@ func redshiftLoadTime(w *Writer, batches []batch) []string {
 		{
 			cause:     "the query returned rows with no load time, in",
 			offenders: rowsName + " WHERE " + loadTime + " IS NULL",
-			example:   "coalesce(" + w.survey.Text + ", 'NULL')",
+			example:   "coalesce(" + w.keyText + ", 'NULL')",
 		},
 		{
 			cause: "load-time deletes only the rows that were loaded before the new ones, and the slice has some that were not. " +
@@ -116,7 +116,7 @@ func redshiftViewSwap(w *Writer, batches []batch) []string {
 		Insert{Table: copied}.Statement(data),
 	}
 	for _, b := range batches {
-		fill = append(fill, w.stageAndCheck(b, w.surveyGuard)...)
+		fill = append(fill, w.stageAndCheck(b, w.surveyGuards...)...)
 		fill = append(fill, Delete(copied, b.where), w.insertStaged(copied))
 	}
 	fill = append(fill, "DROP TABLE "+checkedName, "DROP TABLE "+rowsName)
@@ -170,7 +170,7 @@ func redshiftSchema(w *Writer) string { return w.dialect.QuoteText(w.Job.Table[l
 // The first cannot see what others have committed since it began. It drops the guards' table before it commits,
 // so that no rollback can bring an earlier step's back.
 func redshiftStep(w *Writer, b batch, guards []guard, writes ...string) []string {
-	checked := w.stageAndCheck(b, append(guards, w.surveyGuard)...)
+	checked := w.stageAndCheck(b, append(guards, w.surveyGuards...)...)
 	return slices.Concat(
 		redshiftTransaction(w, slices.Concat(checked, writes, []string{"DROP TABLE " + checkedName})...),
 		redshiftTransaction(w, w.readBack(b), "DROP TABLE "+rowsName),

@@ -41,7 +41,7 @@ const snowflakeAdvice = "Have the client stop at the first error, as snowsql -o 
 func snowflakeDeleteInsert(w *Writer, batches []batch) []string {
 	b := batches[0]
 	oldRowsAreGone := "NOT EXISTS (SELECT 1 FROM " + w.table + " WHERE " + b.where + ")"
-	statements := append(snowflakeSession(w), w.stageAndCheck(b, w.surveyGuard)...)
+	statements := append(snowflakeSession(w), w.stageAndCheck(b, w.surveyGuards...)...)
 	return append(statements,
 		"BEGIN TRANSACTION",
 		deleteChecked(w.table, b.where),
@@ -79,7 +79,7 @@ func snowflakeTableSwap(w *Writer, batches []batch) []string {
 		snowflakeBlock(snowflakeCloneBlock, clone, w.table, Delete(clone, w.wholeRange().where)),
 	)
 	for _, b := range batches {
-		statements = append(statements, w.stageAndCheck(b, w.surveyGuard)...)
+		statements = append(statements, w.stageAndCheck(b, w.surveyGuards...)...)
 		statements = append(statements, w.fillCopy(clone, b)...)
 	}
 	statements = append(statements,

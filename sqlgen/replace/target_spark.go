@@ -15,11 +15,12 @@ var sparkTarget = Target{
 	MatchesByName:        true,
 	OverwritesPartitions: true,
 	Spark: &SparkForm{
-		Providers: []string{"parquet", "orc", "hive", "avro", "json", "csv"},
-		DataFrame: func(*Writer) DataFrameWrite { return insertInto },
-		statement: func(w *Writer, _, rows string) string { return dynamicOverwriteOf(w).Statement(rows) },
-		settings:  func(w *Writer) []Setting { return dynamicOverwriteOf(w).Settings() },
-		guards:    dynamicOverwriteGuards,
+		Providers:    []string{"parquet", "orc", "hive", "avro", "json", "csv"},
+		DataFrame:    func(*Writer) DataFrameWrite { return insertInto },
+		statement:    func(w *Writer, _, rows string) string { return dynamicOverwriteOf(w).Statement(rows) },
+		settings:     func(w *Writer) []Setting { return dynamicOverwriteOf(w).Settings() },
+		guards:       dynamicOverwriteGuards,
+		choiceGuards: paddedChoiceGuards,
 	},
 	strategies: onSpark(fileTableNotice),
 	probes:     columnProbes{mayLack: joinAbsentColumn, comparesColumn: true},
@@ -43,8 +44,10 @@ func fileTableNotice(w *Writer) []string {
 	}
 }
 
+// dynamicOverwriteOf names the scope's columns as partitions too. Spark then refuses the statement on a table in which one is not,
+// where the write would erase the rows outside the scope.
 func dynamicOverwriteOf(w *Writer) DynamicOverwrite {
-	return DynamicOverwrite{Table: w.table, Partitions: w.Job.Partition, Pinned: w.canPin, ByName: true, Columns: w.Job.Columns}
+	return DynamicOverwrite{Table: w.table, Partitions: w.PartitionColumns(), Pinned: w.canPin, ByName: true, Columns: w.Job.Columns}
 }
 
 func dynamicOverwriteGuards(w *Writer, predicate string) []guard {
@@ -55,35 +58,41 @@ func dynamicOverwriteGuards(w *Writer, predicate string) []guard {
 // A dynamic overwrite would keep its old ones. There is no guard if the slice is one partition, and must have rows.
 func stalePartitionGuards(w *Writer, predicate string) []guard {
 	old := w.oldRows(predicate)
-	if w.storage.OneValuePerSlice && !w.mayBeEmpty {
+	if w.storage.OneValuePerSlice && w.hasOneScopeValue() && !w.mayBeEmpty {
 		// With no format given, a column of text may hold a month as 3 or as 03.
 		hasTwoSpellings := len(w.Job.Partition) > 1 && w.Job.PartitionFormat() == ""
 		if !hasTwoSpellings {
 			return nil
 		}
-		old += " AND 'string' IN (" + strings.Join(eachKeyColumn(w, "typeof(%s)"), ", ") + ")"
+		old += " AND 'string' IN (" + strings.Join(eachColumn(w.Job.Partition, "typeof(%s)"), ", ") + ")"
 	}
 	const sameValue = "CASE typeof(old.%[1]s) WHEN 'string' THEN CAST(old.%[1]s AS STRING) = CAST(new.%[1]s AS STRING)\n" +
 		"    WHEN 'date' THEN CAST(old.%[1]s AS STRING) = left(CAST(new.%[1]s AS STRING), 10) ELSE old.%[1]s = new.%[1]s END"
-	samePartition := strings.Join(eachKeyColumn(w, sameValue), "\n  AND ")
+	samePartition := strings.Join(eachColumn(w.PartitionColumns(), sameValue), "\n  AND ")
+	example := w.keyText
+	for _, c := range w.scope {
+		example += " || '/' || " + token.Spark.CastToText(token.Spark.QuoteName(c.column))
+	}
 	return []guard{{
 		cause: "a partition of the slice gets no rows and would keep its old ones, which only lakefill run can clear:",
 		offenders: fmt.Sprintf(
 			"(SELECT DISTINCT %s FROM %s) AS old\n  LEFT ANTI JOIN (SELECT DISTINCT %[1]s FROM %[3]s) AS new\n  ON %s",
-			token.Spark.QuoteNames(w.Job.Partition), old, rowsName, samePartition,
+			token.Spark.QuoteNames(w.PartitionColumns()), old, rowsName, samePartition,
 		),
-		example: w.survey.Text,
+		example: example,
 	}}
 }
 
-// eachKeyColumn fills a format with each partition column, quoted.
-func eachKeyColumn(w *Writer, format string) []string {
+// eachColumn fills a format with each of these columns, quoted.
+func eachColumn(columns []string, format string) []string {
 	var texts []string
-	for _, name := range w.Job.Partition {
+	for _, name := range columns {
 		texts = append(texts, fmt.Sprintf(format, token.Spark.QuoteName(name)))
 	}
 	return texts
 }
+
+const paddedFolder = "the folder of a partition pads a number with a zero, and Spark would write a second one beside it:"
 
 // paddedFolderGuards stop at an integer partition whose folder is named month=03. Spark would write month=3 beside it.
 func paddedFolderGuards(w *Writer, predicate string) []guard {
@@ -94,13 +103,13 @@ func paddedFolderGuards(w *Writer, predicate string) []guard {
 	for _, name := range w.storage.MayBePadded {
 		column := token.Spark.QuoteName(name)
 		isInteger := token.Spark.IsNotText(column)
-		paddedFolder := token.Spark.QuoteText("/"+strings.ToLower(name)+"=0") + " || " + token.Spark.CastToText(column) + " || '/'"
+		folder := token.Spark.QuoteText("/"+strings.ToLower(name)+"=0") + " || " + token.Spark.CastToText(column) + " || '/'"
 		areIntegers = append(areIntegers, isInteger)
-		arePadded = append(arePadded, isInteger+" AND instr(lower(input_file_name()), "+paddedFolder+") > 0")
+		arePadded = append(arePadded, isInteger+" AND instr(lower(input_file_name()), "+folder+") > 0")
 	}
 	integerRows := "SELECT * FROM " + w.oldRows(predicate) + " AND " + sqltext.AnyOf(areIntegers)
 	return []guard{{
-		cause:     "the folder of a partition pads a number with a zero, and Spark would write a second one beside it:",
+		cause:     paddedFolder,
 		offenders: "(" + integerRows + ")\nWHERE " + strings.Join(arePadded, "\n  OR "),
 		example:   w.survey.Text,
 	}}

@@ -48,15 +48,19 @@ type Writer struct {
 	canPin   bool // INSERT takes options, as it does from Spark 4.0
 
 	dialect token.Dialect
-	table   string // quoted
-	key     *job.Key
+	table   string   // quoted
+	key     *job.Key // of whole slices
+	scope   []choice
+	inScope string // the scope's condition
 	storage job.Storage
 	pins    []job.Pin
+	probes  columnProbes
 
 	// The rest is worked out once, since it is the same for every step.
 	mayBeEmpty   bool
-	survey       *job.Survey
-	surveyGuard  guard
+	keyText      string      // a row's key, for messages
+	survey       *job.Survey // nil if the slices are no dates
+	surveyGuards []guard     // one, or none without a survey
 	sparkOpening []string
 }
 
@@ -66,10 +70,10 @@ type Step struct {
 	Statements []string // without semicolons
 }
 
-// batch is neighbouring slices that one query computes.
+// batch is neighbouring slices that one query computes, or all the slices of a swap, which may have gaps.
 type batch struct {
 	slices []job.Slice
-	name   string // for messages
+	name   string // for the middle of a message's string constant
 	where  string // holds for exactly their rows
 }
 
@@ -111,9 +115,14 @@ func NewWriter(request Request) (*Writer, error) {
 		allows:   request.Allows,
 		canPin:   canPin,
 		dialect:  target.Dialect,
-		key:      key,
+		key:      job.Unscoped(key),
+		scope:    scopeChoices(request.Job, target.Dialect),
+		probes:   target.probes,
 	}
 	w.prepare(request.Slices)
+	if err := w.checkChoices(); err != nil {
+		return nil, err
+	}
 	return w, nil
 }
 
@@ -136,16 +145,25 @@ func withFoldedNames(j *job.Job, dialect token.Dialect) *job.Job {
 
 // prepare works out what all steps share.
 func (w *Writer) prepare(all []job.Slice) {
-	w.slices = w.key.Align(all)
+	w.slices = w.typedValues(w.key.Align(all))
+	w.inScope = w.holdAll(w.scope)
 	w.table = w.dialect.QuoteName(w.Job.Table...)
 	w.storage = job.StorageOf(w.key)
-	w.pins = PinsOnTable(w.Job, w.Query)
+	w.pins = w.pinsInScope(PinsOnTable(w.Job, w.Query))
+	if w.merges() {
+		w.probes.laysOut = nil // it asks for a row's file, which the source of a MERGE must not
+	}
 	w.mayBeEmpty = slices.ContainsFunc(w.slices, func(s job.Slice) bool { return w.limitsOf(s).AllowEmpty })
 	if len(w.slices) == 0 {
 		return
 	}
-	w.survey = job.NewSurvey(w.key, w.dialect, w.slices)
-	w.surveyGuard = w.newSurveyGuard()
+	if w.Job.Grain == job.Value {
+		w.keyText = w.dialect.CastToText(w.dialect.QuoteName(w.Job.Partition[0]))
+	} else {
+		w.survey = job.NewSurvey(w.key, w.dialect, w.slices)
+		w.surveyGuards = []guard{w.newSurveyGuard()}
+		w.keyText = w.survey.Text
+	}
 	if w.Target.Spark != nil {
 		w.sparkOpening = w.openingOnSpark()
 	}
@@ -167,18 +185,16 @@ func (w *Writer) Steps() []Step {
 	return steps
 }
 
-func (w *Writer) batchOf(neighbours []job.Slice) batch {
-	return batch{slices: neighbours, name: job.Range(neighbours).String(), where: w.Predicate(neighbours)}
+func (w *Writer) batchOf(some []job.Slice) batch {
+	return batch{slices: some, name: w.Label(some), where: w.Predicate(some)}
 }
 
-// Predicate holds for exactly the rows of these neighbouring slices.
-func (w *Writer) Predicate(neighbours []job.Slice) string {
-	return w.key.Predicate(w.dialect, neighbours...)
-}
+// isFirst reports whether a batch opens the script.
+func (w *Writer) isFirst(b batch) bool { return b.slices[0].Start.Equal(w.slices[0].Start) }
 
 // Notice says which tables the statements are for, and how to run them.
 func (w *Writer) Notice() []string {
-	notice := w.strategy.notice(w)
+	notice := append(w.strategy.notice(w), w.scopeNotice()...)
 	if w.IsPositional() {
 		notice = append(notice, "Columns match by position: the query must list them in the table's order.")
 	}

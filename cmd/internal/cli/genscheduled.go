@@ -11,6 +11,7 @@ import (
 	"github.com/lakefill/lakefill/cmd/internal/connect"
 	"github.com/lakefill/lakefill/lakehouse"
 	"github.com/lakefill/lakefill/sqlgen"
+	jobmodel "github.com/lakefill/lakefill/sqlgen/job"
 	"github.com/lakefill/lakefill/sqlgen/token"
 )
 
@@ -63,7 +64,10 @@ func (c *genCommand) scheduledFiles(command *cobra.Command, job *sqlgen.Job) ([]
 			Concurrency: c.options.Concurrency,
 		})
 	}
-	schedule := sqlgen.Schedule{Name: c.name, From: c.options.From, To: c.options.To}
+	schedule, err := c.chooseSchedule(command, job)
+	if err != nil {
+		return nil, err
+	}
 	project, warnings, err := lakehouse.GenerateScheduled(job, dialect, schedule, c.options.Allow, write)
 	printWarnings(command, warnings)
 	if err != nil {
@@ -83,6 +87,22 @@ func (c *genCommand) scheduledFiles(command *cobra.Command, job *sqlgen.Job) ([]
 	return files, nil
 }
 
+// chooseSchedule reads the flags that choose slices. Unlike any other selection, a schedule may have --from alone.
+func (c *genCommand) chooseSchedule(command *cobra.Command, job *sqlgen.Job) (sqlgen.Schedule, error) {
+	hasList := c.dates.isGiven() || c.values.isGiven()
+	if c.options.From == "" || c.last != "" || hasList {
+		if err := c.chooseSlices(command, job, &c.options); err != nil {
+			return sqlgen.Schedule{}, err
+		}
+	}
+	chosen := c.options
+	if hasList {
+		list := jobmodel.Selection{From: chosen.From, To: chosen.To, Dates: chosen.Dates, Values: chosen.Values}
+		return sqlgen.Schedule{Name: c.name, List: &list}, nil
+	}
+	return sqlgen.Schedule{Name: c.name, From: chosen.From, To: chosen.To, Rolling: c.last != ""}, nil
+}
+
 // dialectOf gives the dialect of --target, or else of the job's connection.
 func (c *genCommand) dialectOf(job *sqlgen.Job) (token.Dialect, error) {
 	if c.target != "" {
@@ -100,7 +120,7 @@ func (c *genCommand) dialectOf(job *sqlgen.Job) (token.Dialect, error) {
 // passedOnFlags are the flags of gen that a DAG passes on to run.
 var passedOnFlags = []string{
 	"config", "connection", "lake", "state",
-	"table", "partition", "var", "allow", "strategy", "no-staging", "keep-going",
+	"table", "partition", "var", "where", "allow", "strategy", "no-staging", "keep-going",
 }
 
 func flagsForRun(command *cobra.Command) []string {

@@ -1,7 +1,9 @@
 package cli
 
 import (
+	"fmt"
 	"strings"
+	"unicode"
 
 	"github.com/spf13/cobra"
 
@@ -15,6 +17,8 @@ func (c *genCommand) scriptFiles(command *cobra.Command, job *sqlgen.Job) ([]out
 	options := lakehouse.GenerateOptions{
 		From:         c.options.From,
 		To:           c.options.To,
+		Dates:        c.options.Dates,
+		Values:       c.options.Values,
 		Allow:        c.options.Allow,
 		Target:       sqlgen.Target(c.target),
 		SparkVersion: c.sparkVersion,
@@ -34,7 +38,7 @@ func (c *genCommand) scriptFiles(command *cobra.Command, job *sqlgen.Job) ([]out
 	case c.format == formatJSON:
 		return scriptAsJSON(script)
 	case options.Format == sqlgen.SQL && c.outDir != "":
-		return fileForEachStep(script), nil
+		return fileForEachStep(job, script), nil
 	case options.Format == sqlgen.Notebook:
 		return []outputFile{{name: "backfill.ipynb", content: script.Text()}}, nil
 	}
@@ -59,13 +63,27 @@ func scriptAsJSON(script *sqlgen.Script) ([]outputFile, error) {
 	return []outputFile{{name: "backfill.json", content: text.String()}}, err
 }
 
-func fileForEachStep(script *sqlgen.Script) []outputFile {
+func fileForEachStep(job *sqlgen.Job, script *sqlgen.Script) []outputFile {
 	files := make([]outputFile, len(script.Steps))
 	for i, step := range script.Steps {
 		alone := *script
 		alone.Steps = []sqlgen.Step{step}
 		name := strings.ReplaceAll(step.String(), ":", "") // not every file system takes a colon
+		if job.Grain == sqlgen.Value {
+			name = nameOfValueFile(i, step.String())
+		}
 		files[i] = outputFile{name: name + ".sql", content: alone.Text()}
 	}
 	return files
+}
+
+// nameOfValueFile keeps what any file system takes of a value. The number tells apart those that then look alike, such as us and US.
+func nameOfValueFile(position int, value string) string {
+	plain := strings.Map(func(r rune) rune {
+		if unicode.IsLetter(r) || unicode.IsDigit(r) || r == '-' {
+			return r
+		}
+		return '_'
+	}, value)
+	return fmt.Sprintf("%06d-%.40s", position+1, plain)
 }

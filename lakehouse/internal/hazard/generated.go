@@ -66,7 +66,8 @@ func PinWarnings(job *sqlgen.Job, pins []sqlgen.Pin, all []sqlgen.Slice, allowed
 	for _, pin := range pins {
 		message := fmt.Sprintf(
 			"the query keeps only some values of %s, and a slice is replaced whole. If the table holds other values, their rows "+
-				"may be deleted: gen cannot see the table. Pass %s %s if it holds none.", pin.Column, option.Allow, LostValues,
+				"may be deleted: gen cannot see the table. Name the values with %s, or pass %s %s if it holds no others.",
+			pin.Column, option.Where, option.Allow, LostValues,
 		)
 		warnings = append(warnings, Finding(job, engine.Warning{Name: LostValues, Line: pin.Line, Message: message}))
 	}

@@ -1,6 +1,7 @@
 package render
 
 import (
+	"github.com/lakefill/lakefill/sqlgen/internal/sqltext"
 	"github.com/lakefill/lakefill/sqlgen/job"
 	"github.com/lakefill/lakefill/sqlgen/replace"
 	"github.com/lakefill/lakefill/sqlgen/token"
@@ -31,17 +32,22 @@ type cellData struct {
 
 	Notice      []string
 	First, Last string // the names of slices
+	// Listed names the slices if they are no unbroken range of dates. Otherwise it is "".
+	Listed      string
 	Count       int
 	AllowsEmpty bool
 
-	Table     string
-	Settings  []replace.Setting
-	DataFrame replace.DataFrameWrite
+	Table string
+	// Partitions are the columns that a write of whole partitions relies on, and OtherRows is what it would erase without them.
+	Partitions []string
+	OtherRows  string
+	Settings   []replace.Setting
+	DataFrame  replace.DataFrameWrite
 	// ChecksOrder means that the write matches columns by position, and the job says what their order is.
 	ChecksOrder bool
 
 	// These are Python.
-	Survey    string
+	Survey    string // "" if the slices are no dates
 	Statement string // the write, or for a script the query, with placeholders
 	Steps     string // defines STEPS, the values of the placeholders
 	// CountsDays means that Steps needs the module datetime.
@@ -66,7 +72,18 @@ func cellsOf(s Script, where host) []cell {
 		Table:        token.Spark.QuoteName(w.Job.Table...),
 		Settings:     append([]replace.Setting{zone}, w.Settings()...),
 		DataFrame:    w.Target.Spark.DataFrame(w),
-		Survey:       pythonBlock(w.SurveyStatement()),
+		Partitions:   w.PartitionColumns(),
+		OtherRows:    "other dates",
+	}
+	if survey := w.SurveyStatement(); survey != "" {
+		data.Survey = pythonBlock(survey)
+	}
+	areValues := w.Job.Grain == job.Value
+	if areValues || hasGaps(all) {
+		data.Listed = sqltext.Inert(job.Describe(all))
+	}
+	if areValues || len(job.ScopeOf(w.Job)) > 0 {
+		data.OtherRows = "other rows"
 	}
 	l := newLoop(w, s.batches())
 	data.Steps, data.CountsDays = l.python()

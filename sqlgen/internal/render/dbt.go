@@ -101,7 +101,7 @@ func DBT(j *job.Job, schedule Schedule, dialect token.Dialect) (*Project, error)
 	if err != nil {
 		return nil, err
 	}
-	model := File{Path: "models/" + m.name + ".sql", Text: fill("dbt", m.data(scheduled.first)) + "\n"}
+	model := File{Path: "models/" + m.name + ".sql", Text: fill("dbt", m.data(scheduled)) + "\n"}
 	return &Project{
 		Files:     append([]File{model}, m.tests(checks)...),
 		Notice:    m.notice(scheduled),
@@ -110,11 +110,17 @@ func DBT(j *job.Job, schedule Schedule, dialect token.Dialect) (*Project, error)
 	}, nil
 }
 
+var dbtBatchSizes = []job.Grain{job.Hour, job.Day, job.Month, job.Year}
+
 // checkJob refuses a job that dbt would run wrongly.
 func (m *dbtModel) checkJob(schedule Schedule) error {
 	const remedy = "Schedule lakefill itself, with --format airflow."
 	j := m.job
 	switch {
+	case len(job.ScopeOf(j)) > 0:
+		return j.KeyError("where", "dbt replaces each batch whole, so it would erase the rows outside the scope", remedy)
+	case !slices.Contains(dbtBatchSizes, j.Grain):
+		return j.KeyError("grain", fmt.Sprintf("a batch of dbt's is an hour, a day, a month or a year, and not a %s", j.Grain), remedy)
 	case j.Timezone.String() != "UTC" && j.Timezone.String() != "Etc/UTC":
 		return j.KeyError("timezone", fmt.Sprintf("dbt cuts batches in UTC, and this job's slices are cut in %s", j.Timezone), remedy)
 	case len(j.Partition) > 1 || j.PartitionFormat() != "":
@@ -135,15 +141,15 @@ func (m *dbtModel) checkJob(schedule Schedule) error {
 	return nil
 }
 
-func (m *dbtModel) data(first job.Slice) modelData {
+func (m *dbtModel) data(scheduled period) modelData {
 	j := m.job
-	begin, _ := first.Wall()
+	begin, _ := scheduled.first.Wall()
 	data := modelData{
 		Job:    j,
 		Column: j.Partition[0],
 		Begin:  begin.Format(time.DateTime),
 		// dbt counts back from the batch that is under way, and the oldest must be redone once after it closes.
-		Lookback: 1 + countUp(j.Late, shortestSlice(j.Grain)),
+		Lookback: int64(scheduled.window) + countUp(j.Late, shortestSlice(j.Grain)),
 		Invalid:  m.invalidBatch(),
 		Query:    asJinja(m.queryWithPlaceholders()),
 		Raises:   m.adapter.raisesErrors,
@@ -189,6 +195,8 @@ func shortestSlice(grain job.Grain) time.Duration {
 		return time.Hour
 	case job.Month:
 		return 28 * 24 * time.Hour
+	case job.Year:
+		return 365 * 24 * time.Hour
 	default:
 		return 24 * time.Hour
 	}
@@ -210,14 +218,23 @@ func (m *dbtModel) notice(scheduled period) []string {
 	if m.job.Retention > 0 {
 		notice = append(notice, "dbt does not know retention: it will replace a batch whose source rows are gone.")
 	}
-	if scheduled.ends {
-		const layout = "2006-01-02T15:04:05"
-		start, _ := scheduled.first.Wall()
-		_, end := scheduled.last.Wall()
-		notice = append(notice, fmt.Sprintf("To backfill: dbt build --select %s --event-time-start %s --event-time-end %s",
-			m.name, start.Format(layout), end.Format(layout)))
+	switch {
+	case hasGaps(scheduled.slices):
+		for _, neighbours := range job.Neighbours(scheduled.slices, len(scheduled.slices)) {
+			notice = append(notice, m.backfillAdvice(neighbours[0], neighbours[len(neighbours)-1]))
+		}
+	case scheduled.ends:
+		notice = append(notice, m.backfillAdvice(scheduled.first, scheduled.last))
 	}
 	return notice
+}
+
+func (m *dbtModel) backfillAdvice(first, last job.Slice) string {
+	const layout = "2006-01-02T15:04:05"
+	start, _ := first.Wall()
+	_, end := last.Wall()
+	return fmt.Sprintf("To backfill: dbt build --select %s --event-time-start %s --event-time-end %s",
+		m.name, start.Format(layout), end.Format(layout))
 }
 
 // inBatch holds for a row of the batch. It spells the bounds as dbt's own write does, but for those in dbtWrites. It so fails

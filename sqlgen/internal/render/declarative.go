@@ -30,7 +30,7 @@ func declarativePipeline(s Script) string {
 	w := s.Writer
 	all := s.slices()
 	data := pipelineData{Job: w.Job, First: all[0].String(), Last: all[len(all)-1].String()}
-	l, patterns := loopOverAnyDays(w, all[0])
+	l, patterns := loopOverAnyDays(w, all)
 	if l != nil {
 		data.AnyRange = true
 		data.Steps = l.stepsOfDays(patterns)
@@ -43,13 +43,13 @@ func declarativePipeline(s Script) string {
 }
 
 // loopOverAnyDays gives a loop with the patterns that every day's text follows.
-// It gives nil if there are none, or if the query is not valid for all dates.
-func loopOverAnyDays(w *replace.Writer, first job.Slice) (*loop, []string) {
-	if w.Job.Grain != job.Day || w.Job.Declares("valid") {
+// It gives nil if there are none, if the query is not valid for all dates, or if the slices have gaps that it would fill.
+func loopOverAnyDays(w *replace.Writer, all []job.Slice) (*loop, []string) {
+	if w.Job.Grain != job.Day || w.Job.Declares("valid") || hasGaps(all) {
 		return nil, nil
 	}
 	// Two years meet each change of the clocks, and each length of month.
-	start, _ := first.Wall()
+	start, _ := all[0].Wall()
 	days, err := w.Job.SlicesOver(start, start.AddDate(2, 0, 0))
 	if err != nil {
 		return nil, nil

@@ -47,6 +47,8 @@ func (s Script) slices() job.Range {
 	return all
 }
 
+func hasGaps(all []job.Slice) bool { return len(job.Neighbours(all, len(all))) > 1 }
+
 func (s Script) batches() [][]job.Slice {
 	batches := make([][]job.Slice, len(s.Steps))
 	for i, step := range s.Steps {
@@ -79,6 +81,12 @@ func FindFormat(name string, j *job.Job, target *replace.Target) (*Format, error
 		}
 	case format.Route == replace.ByDeclarativePipeline && !target.Spark.HasDeclarativePipelines:
 		return nil, &job.InputError{Cause: "a pipeline is for Databricks", Remedy: "Pass --target databricks."}
+	case format.Route == replace.ByDeclarativePipeline && len(job.ScopeOf(j)) > 0:
+		return nil, j.KeyError("where", "a pipeline's definition is for the whole table, and with a scope its updates could erase other rows",
+			"Generate it with no scope. For a table that no pipeline owns, use --format sql.")
+	case format.Route == replace.ByDeclarativePipeline && j.Grain == job.Value:
+		return nil, j.KeyError("grain", "a pipeline's updates take a range of dates, and this job's slices are values",
+			"Use --format sql, pyspark or a notebook.")
 	case format.isFlow && j.Batch == 1:
 		return nil, j.KeyError("batch", "a flow runs its query once over any range, and this job's may give other rows that way",
 			"If it gives the same rows either way, say so with a batch above 1, and filter on :start and :end.")

@@ -27,6 +27,9 @@ type field struct {
 func newLoop(w *replace.Writer, batches [][]job.Slice) *loop {
 	l := &loop{batches: batches}
 	l.text.Name = l.addField("name", nameOf)
+	if w.Job.Grain == job.Value { // a value cannot stand in a message's string as it is
+		l.text.Name = l.addField("label", w.Label)
+	}
 	l.text.Predicate = l.addField("where", w.Predicate)
 	l.text.Query = job.BindWith(w.Query, func(marker job.SliceMarker) string {
 		return l.addField(marker.Name, func(batch []job.Slice) string { return marker.Literal(batch...) })
@@ -37,7 +40,7 @@ func newLoop(w *replace.Writer, batches [][]job.Slice) *loop {
 	l.text.SliceGuards = guardsOf(batches[0])
 	if slices.ContainsFunc(batches, func(batch []job.Slice) bool { return guardsOf(batch) != l.text.SliceGuards }) {
 		l.text.SliceGuards = l.addField("guards", func(batch []job.Slice) string {
-			return w.SliceGuards(batch, nameOf(batch), w.Predicate(batch))
+			return w.SliceGuards(batch, w.Label(batch), w.Predicate(batch))
 		})
 	}
 	return l

@@ -14,6 +14,8 @@ import (
 type Schedule struct {
 	Name        string
 	From, To    string
+	Rolling     bool
+	List        *job.Selection
 	ReadsTarget bool
 }
 
@@ -52,19 +54,33 @@ func (s Schedule) name(parts ...string) (string, error) {
 type period struct {
 	first, last job.Slice
 	ends        bool // false if it goes on for ever, and so has no last slice
+	// slices are those that were asked for. Only a list may have gaps.
+	slices []job.Slice
+	// window is how many slices each run writes, its own and those before it.
+	window int
 }
 
-// period ends at To or, without that, where the job's query is no longer valid.
+// period ends with a list or at a fixed To, and otherwise where the job's query is no longer valid.
 func (s Schedule) period(j *job.Job) (period, error) {
-	all, err := j.Slices(s.From, cmp.Or(s.To, s.From))
+	selection := job.Selection{From: s.From, To: cmp.Or(s.To, s.From)}
+	if s.List != nil {
+		selection = *s.List
+	}
+	all, err := job.Select(j, selection)
 	if err != nil {
 		return period{}, err
 	}
-	if s.To != "" {
-		return period{first: all[0], last: all[len(all)-1], ends: true}, nil
+	scheduled := period{first: all[0], last: all[len(all)-1], ends: true, slices: all, window: 1}
+	if s.List != nil {
+		return scheduled, nil
 	}
-	last, ends := job.LastValidSlice(j)
-	return period{first: all[0], last: last, ends: ends}, nil
+	if s.Rolling {
+		scheduled.window = len(all)
+	}
+	if s.Rolling || s.To == "" {
+		scheduled.last, scheduled.ends = job.LastValidSlice(j)
+	}
+	return scheduled, nil
 }
 
 // countUp gives the fewest units that cover a duration.

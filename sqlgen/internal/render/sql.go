@@ -3,6 +3,7 @@ package render
 import (
 	"strings"
 
+	"github.com/lakefill/lakefill/sqlgen/internal/sqltext"
 	"github.com/lakefill/lakefill/sqlgen/job"
 )
 
@@ -11,7 +12,7 @@ func SQL(s Script) string {
 	// The parts are gathered first, so that a long script is copied only once, by Join.
 	parts := []string{prefixLines("-- ", strings.Join(s.Notice, "\n"))}
 	for _, step := range s.Steps {
-		parts = append(parts, "\n-- "+job.Range(step.Slices).String()+"\n")
+		parts = append(parts, "\n-- "+sqltext.Inert(job.Describe(step.Slices))+"\n")
 		for _, statement := range step.Statements {
 			parts = append(parts, statement, ";\n")
 		}

@@ -1,9 +1,11 @@
-// Package sqltext holds the two helpers on SQL text that all of sqlgen's packages need, and that no dialect changes.
+// Package sqltext holds the few helpers on SQL text that all of sqlgen's packages need, and that no dialect changes.
 package sqltext
 
 import (
+	"fmt"
 	"slices"
 	"strings"
+	"unicode"
 )
 
 // mostFlatAlternatives is the length of the longest list that [AnyOf] does not nest.
@@ -20,6 +22,19 @@ func AnyOf(conditions []string) string {
 		return "(" + AnyOf(conditions[:half]) + " OR " + AnyOf(conditions[half:]) + ")"
 	}
 	return "(" + strings.Join(conditions, " OR ") + ")"
+}
+
+// Inert keeps a user's text on one line, and escapes what could end a comment or a statement, or open a template or a tag.
+func Inert(text string) string {
+	var out strings.Builder
+	for _, r := range text {
+		if !unicode.IsPrint(r) || strings.ContainsRune("';*$&<>[]{}`", r) {
+			fmt.Fprintf(&out, `\u%04x`, r)
+		} else {
+			out.WriteRune(r)
+		}
+	}
+	return out.String()
 }
 
 // HasName reports whether a list has this name, in any letter case.

@@ -45,14 +45,14 @@ FROM (SELECT lakefill_slice, sum(lakefill_is_new) AS lakefill_new, sum(1 - lakef
   UNION ALL SELECT CASE WHEN `order_date` >= '2025-03-01' AND `order_date` < '2025-03-04' THEN CASE WHEN `order_date` >= '2025-03-01' AND `order_date` < '2025-03-02' THEN 0 ELSE CASE WHEN `order_date` >= '2025-03-02' AND `order_date` < '2025-03-03' THEN 1 ELSE 2 END END END, 0 FROM `main`.`sales`.`orders` WITH (partitionOverwriteMode='dynamic') WHERE `order_date` >= '2025-03-01' AND `order_date` < '2025-03-04') AS lakefill_both GROUP BY lakefill_slice) AS lakefill_counts
 WHERE lakefill_slice IN (2) AND lakefill_new < lakefill_old * 0.80000000
 UNION ALL
-SELECT raise_error('lakefill: 2025-03-01..2025-03-03: line 24 of the job keeps only some values, so this would delete others (lost-values), such as ' || lakefill_lost), NULL, NULL, NULL, NULL, NULL
+SELECT raise_error('lakefill: 2025-03-01..2025-03-03: line 24 of the job keeps only some values. Name them with --where, or this would delete others (lost-values), such as ' || lakefill_lost), NULL, NULL, NULL, NULL, NULL
 FROM (SELECT min(CASE WHEN lakefill_stays = 0 THEN lakefill_value END) AS lakefill_lost, sum(lakefill_stays) AS lakefill_others
   FROM (SELECT lakefill_value, max(lakefill_is_new) AS lakefill_stays FROM (SELECT coalesce(CAST(`Country` AS STRING), 'NULL') AS lakefill_value, 1 AS lakefill_is_new FROM lakefill_rows AS lakefill_row WHERE NOT coalesce(CAST(`Country` AS STRING) IN (CAST('US' AS STRING)), FALSE)
   UNION ALL SELECT coalesce(CAST(`Country` AS STRING), 'NULL') AS lakefill_value, 0 AS lakefill_is_new FROM (SELECT * FROM `main`.`sales`.`orders` WITH (partitionOverwriteMode='dynamic') WHERE ((`order_date` >= '2025-03-01' AND `order_date` < '2025-03-02') OR (`order_date` >= '2025-03-03' AND `order_date` < '2025-03-04'))
   AND instr(lower(input_file_name()), '/country=') = 0) AS lakefill_row WHERE NOT coalesce(CAST(`Country` AS STRING) IN (CAST('US' AS STRING)), FALSE)) AS lakefill_both GROUP BY 1) AS lakefill_values) AS lakefill_losses
 WHERE lakefill_lost IS NOT NULL AND lakefill_others <= 1
 UNION ALL
-SELECT raise_error('lakefill: 2025-03-01..2025-03-03: line 25 of the job keeps only some values, so this would delete others (lost-values), such as ' || lakefill_lost), NULL, NULL, NULL, NULL, NULL
+SELECT raise_error('lakefill: 2025-03-01..2025-03-03: line 25 of the job keeps only some values. Name them with --where, or this would delete others (lost-values), such as ' || lakefill_lost), NULL, NULL, NULL, NULL, NULL
 FROM (SELECT min(CASE WHEN lakefill_stays = 0 THEN lakefill_value END) AS lakefill_lost, sum(lakefill_stays) AS lakefill_others
   FROM (SELECT lakefill_value, max(lakefill_is_new) AS lakefill_stays FROM (SELECT coalesce(CAST(`shop` AS STRING), 'NULL') AS lakefill_value, 1 AS lakefill_is_new FROM lakefill_rows AS lakefill_row WHERE NOT coalesce(CAST(`shop` AS STRING) IN (CAST(12 AS STRING), CAST(7 AS STRING)), FALSE)
   UNION ALL SELECT coalesce(CAST(`shop` AS STRING), 'NULL') AS lakefill_value, 0 AS lakefill_is_new FROM (SELECT * FROM `main`.`sales`.`orders` WITH (partitionOverwriteMode='dynamic') WHERE ((`order_date` >= '2025-03-01' AND `order_date` < '2025-03-02') OR (`order_date` >= '2025-03-03' AND `order_date` < '2025-03-04'))
@@ -126,14 +126,14 @@ SELECT raise_error('lakefill: 2025-03-04: the query returned too few rows for a 
 FROM (SELECT count(lakefill_slice) AS lakefill_count FROM (SELECT lakefill_slice FROM (SELECT 0 AS lakefill_slice FROM lakefill_rows) AS lakefill_slices
   GROUP BY lakefill_slice HAVING count(*) >= 100) AS lakefill_full) AS lakefill_counted WHERE lakefill_count < 1
 UNION ALL
-SELECT raise_error('lakefill: 2025-03-04: line 24 of the job keeps only some values, so this would delete others (lost-values), such as ' || lakefill_lost), NULL, NULL, NULL, NULL, NULL
+SELECT raise_error('lakefill: 2025-03-04: line 24 of the job keeps only some values. Name them with --where, or this would delete others (lost-values), such as ' || lakefill_lost), NULL, NULL, NULL, NULL, NULL
 FROM (SELECT min(CASE WHEN lakefill_stays = 0 THEN lakefill_value END) AS lakefill_lost, sum(lakefill_stays) AS lakefill_others
   FROM (SELECT lakefill_value, max(lakefill_is_new) AS lakefill_stays FROM (SELECT coalesce(CAST(`Country` AS STRING), 'NULL') AS lakefill_value, 1 AS lakefill_is_new FROM lakefill_rows AS lakefill_row WHERE NOT coalesce(CAST(`Country` AS STRING) IN (CAST('US' AS STRING)), FALSE)
   UNION ALL SELECT coalesce(CAST(`Country` AS STRING), 'NULL') AS lakefill_value, 0 AS lakefill_is_new FROM (SELECT * FROM `main`.`sales`.`orders` WITH (partitionOverwriteMode='dynamic') WHERE `order_date` >= '2025-03-04' AND `order_date` < '2025-03-05'
   AND instr(lower(input_file_name()), '/country=') = 0) AS lakefill_row WHERE NOT coalesce(CAST(`Country` AS STRING) IN (CAST('US' AS STRING)), FALSE)) AS lakefill_both GROUP BY 1) AS lakefill_values) AS lakefill_losses
 WHERE lakefill_lost IS NOT NULL AND lakefill_others <= 1
 UNION ALL
-SELECT raise_error('lakefill: 2025-03-04: line 25 of the job keeps only some values, so this would delete others (lost-values), such as ' || lakefill_lost), NULL, NULL, NULL, NULL, NULL
+SELECT raise_error('lakefill: 2025-03-04: line 25 of the job keeps only some values. Name them with --where, or this would delete others (lost-values), such as ' || lakefill_lost), NULL, NULL, NULL, NULL, NULL
 FROM (SELECT min(CASE WHEN lakefill_stays = 0 THEN lakefill_value END) AS lakefill_lost, sum(lakefill_stays) AS lakefill_others
   FROM (SELECT lakefill_value, max(lakefill_is_new) AS lakefill_stays FROM (SELECT coalesce(CAST(`shop` AS STRING), 'NULL') AS lakefill_value, 1 AS lakefill_is_new FROM lakefill_rows AS lakefill_row WHERE NOT coalesce(CAST(`shop` AS STRING) IN (CAST(12 AS STRING), CAST(7 AS STRING)), FALSE)
   UNION ALL SELECT coalesce(CAST(`shop` AS STRING), 'NULL') AS lakefill_value, 0 AS lakefill_is_new FROM (SELECT * FROM `main`.`sales`.`orders` WITH (partitionOverwriteMode='dynamic') WHERE `order_date` >= '2025-03-04' AND `order_date` < '2025-03-05'

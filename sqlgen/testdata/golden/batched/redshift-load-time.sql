@@ -52,13 +52,13 @@ FROM (SELECT lakefill_slice, sum(lakefill_is_new) AS lakefill_new, sum(1 - lakef
   UNION ALL SELECT CASE WHEN "order_date" >= '2025-03-01' AND "order_date" < '2025-03-04' THEN CASE WHEN "order_date" >= '2025-03-01' AND "order_date" < '2025-03-02' THEN 0 ELSE CASE WHEN "order_date" >= '2025-03-02' AND "order_date" < '2025-03-03' THEN 1 ELSE 2 END END END, 0 FROM "main"."sales"."orders" WHERE "order_date" >= '2025-03-01' AND "order_date" < '2025-03-04') AS lakefill_both GROUP BY lakefill_slice) AS lakefill_counts
 WHERE lakefill_slice IN (0, 1, 2) AND lakefill_new < lakefill_old * 0.80000000 HAVING count(*) > 0
 UNION ALL
-SELECT CAST(CASE WHEN count(*) > 0 THEN 'lakefill: 2025-03-01..2025-03-03: line 24 of the job keeps only some values, so this would delete others (lost-values), such as: ' || min(lakefill_lost) END AS INTEGER) AS lakefill_guard
+SELECT CAST(CASE WHEN count(*) > 0 THEN 'lakefill: 2025-03-01..2025-03-03: line 24 of the job keeps only some values. Name them with --where, or this would delete others (lost-values), such as: ' || min(lakefill_lost) END AS INTEGER) AS lakefill_guard
 FROM (SELECT min(CASE WHEN lakefill_stays = 0 THEN lakefill_value END) AS lakefill_lost, sum(lakefill_stays) AS lakefill_others
   FROM (SELECT lakefill_value, max(lakefill_is_new) AS lakefill_stays FROM (SELECT coalesce(CAST("country" AS VARCHAR), 'NULL') AS lakefill_value, 1 AS lakefill_is_new FROM lakefill_rows AS lakefill_row WHERE NOT coalesce(CAST("country" AS VARCHAR) IN (CAST('US' AS VARCHAR)), FALSE)
   UNION ALL SELECT coalesce(CAST("country" AS VARCHAR), 'NULL') AS lakefill_value, 0 AS lakefill_is_new FROM (SELECT * FROM "main"."sales"."orders" WHERE "order_date" >= '2025-03-01' AND "order_date" < '2025-03-04') AS lakefill_row WHERE NOT coalesce(CAST("country" AS VARCHAR) IN (CAST('US' AS VARCHAR)), FALSE)) AS lakefill_both GROUP BY 1) AS lakefill_values) AS lakefill_losses
 WHERE lakefill_lost IS NOT NULL AND lakefill_others <= 1 HAVING count(*) > 0
 UNION ALL
-SELECT CAST(CASE WHEN count(*) > 0 THEN 'lakefill: 2025-03-01..2025-03-03: line 25 of the job keeps only some values, so this would delete others (lost-values), such as: ' || min(lakefill_lost) END AS INTEGER) AS lakefill_guard
+SELECT CAST(CASE WHEN count(*) > 0 THEN 'lakefill: 2025-03-01..2025-03-03: line 25 of the job keeps only some values. Name them with --where, or this would delete others (lost-values), such as: ' || min(lakefill_lost) END AS INTEGER) AS lakefill_guard
 FROM (SELECT min(CASE WHEN lakefill_stays = 0 THEN lakefill_value END) AS lakefill_lost, sum(lakefill_stays) AS lakefill_others
   FROM (SELECT lakefill_value, max(lakefill_is_new) AS lakefill_stays FROM (SELECT coalesce(CAST("shop" AS VARCHAR), 'NULL') AS lakefill_value, 1 AS lakefill_is_new FROM lakefill_rows AS lakefill_row WHERE NOT coalesce(CAST("shop" AS VARCHAR) IN (CAST(12 AS VARCHAR), CAST(7 AS VARCHAR)), FALSE)
   UNION ALL SELECT coalesce(CAST("shop" AS VARCHAR), 'NULL') AS lakefill_value, 0 AS lakefill_is_new FROM (SELECT * FROM "main"."sales"."orders" WHERE "order_date" >= '2025-03-01' AND "order_date" < '2025-03-04') AS lakefill_row WHERE NOT coalesce(CAST("shop" AS VARCHAR) IN (CAST(12 AS VARCHAR), CAST(7 AS VARCHAR)), FALSE)) AS lakefill_both GROUP BY 1) AS lakefill_values) AS lakefill_losses
@@ -125,13 +125,13 @@ FROM (SELECT lakefill_slice, sum(lakefill_is_new) AS lakefill_new, sum(1 - lakef
   UNION ALL SELECT 0, 0 FROM "main"."sales"."orders" WHERE "order_date" >= '2025-03-04' AND "order_date" < '2025-03-05') AS lakefill_both GROUP BY lakefill_slice) AS lakefill_counts
 WHERE lakefill_slice IN (0) AND lakefill_new < lakefill_old * 0.80000000 HAVING count(*) > 0
 UNION ALL
-SELECT CAST(CASE WHEN count(*) > 0 THEN 'lakefill: 2025-03-04: line 24 of the job keeps only some values, so this would delete others (lost-values), such as: ' || min(lakefill_lost) END AS INTEGER) AS lakefill_guard
+SELECT CAST(CASE WHEN count(*) > 0 THEN 'lakefill: 2025-03-04: line 24 of the job keeps only some values. Name them with --where, or this would delete others (lost-values), such as: ' || min(lakefill_lost) END AS INTEGER) AS lakefill_guard
 FROM (SELECT min(CASE WHEN lakefill_stays = 0 THEN lakefill_value END) AS lakefill_lost, sum(lakefill_stays) AS lakefill_others
   FROM (SELECT lakefill_value, max(lakefill_is_new) AS lakefill_stays FROM (SELECT coalesce(CAST("country" AS VARCHAR), 'NULL') AS lakefill_value, 1 AS lakefill_is_new FROM lakefill_rows AS lakefill_row WHERE NOT coalesce(CAST("country" AS VARCHAR) IN (CAST('US' AS VARCHAR)), FALSE)
   UNION ALL SELECT coalesce(CAST("country" AS VARCHAR), 'NULL') AS lakefill_value, 0 AS lakefill_is_new FROM (SELECT * FROM "main"."sales"."orders" WHERE "order_date" >= '2025-03-04' AND "order_date" < '2025-03-05') AS lakefill_row WHERE NOT coalesce(CAST("country" AS VARCHAR) IN (CAST('US' AS VARCHAR)), FALSE)) AS lakefill_both GROUP BY 1) AS lakefill_values) AS lakefill_losses
 WHERE lakefill_lost IS NOT NULL AND lakefill_others <= 1 HAVING count(*) > 0
 UNION ALL
-SELECT CAST(CASE WHEN count(*) > 0 THEN 'lakefill: 2025-03-04: line 25 of the job keeps only some values, so this would delete others (lost-values), such as: ' || min(lakefill_lost) END AS INTEGER) AS lakefill_guard
+SELECT CAST(CASE WHEN count(*) > 0 THEN 'lakefill: 2025-03-04: line 25 of the job keeps only some values. Name them with --where, or this would delete others (lost-values), such as: ' || min(lakefill_lost) END AS INTEGER) AS lakefill_guard
 FROM (SELECT min(CASE WHEN lakefill_stays = 0 THEN lakefill_value END) AS lakefill_lost, sum(lakefill_stays) AS lakefill_others
   FROM (SELECT lakefill_value, max(lakefill_is_new) AS lakefill_stays FROM (SELECT coalesce(CAST("shop" AS VARCHAR), 'NULL') AS lakefill_value, 1 AS lakefill_is_new FROM lakefill_rows AS lakefill_row WHERE NOT coalesce(CAST("shop" AS VARCHAR) IN (CAST(12 AS VARCHAR), CAST(7 AS VARCHAR)), FALSE)
   UNION ALL SELECT coalesce(CAST("shop" AS VARCHAR), 'NULL') AS lakefill_value, 0 AS lakefill_is_new FROM (SELECT * FROM "main"."sales"."orders" WHERE "order_date" >= '2025-03-04' AND "order_date" < '2025-03-05') AS lakefill_row WHERE NOT coalesce(CAST("shop" AS VARCHAR) IN (CAST(12 AS VARCHAR), CAST(7 AS VARCHAR)), FALSE)) AS lakefill_both GROUP BY 1) AS lakefill_values) AS lakefill_losses

@@ -41,46 +41,46 @@ FROM (SELECT lakefill_slice, sum(lakefill_is_new) AS lakefill_new, sum(1 - lakef
   UNION ALL SELECT 0, 0 FROM `sales`.`visits` WHERE `day` >= '2025-03-01' AND `day` < '2025-03-02') AS lakefill_both GROUP BY lakefill_slice) AS lakefill_counts
 WHERE lakefill_slice IN (0) AND lakefill_new < lakefill_old * 0.00000000
 UNION ALL
-SELECT raise_error('lakefill: 2025-03-01: line 12 of the job keeps only some values, so this would delete others (lost-values), such as ' || lakefill_lost)
+SELECT raise_error('lakefill: 2025-03-01: line 12 of the job keeps only some values. Name them with --where, or this would delete others (lost-values), such as ' || lakefill_lost)
 FROM (SELECT min(CASE WHEN lakefill_stays = 0 THEN lakefill_value END) AS lakefill_lost, sum(lakefill_stays) AS lakefill_others
   FROM (SELECT lakefill_value, max(lakefill_is_new) AS lakefill_stays FROM (SELECT coalesce(CAST(`code` AS STRING), 'NULL') AS lakefill_value, 1 AS lakefill_is_new FROM lakefill_rows AS lakefill_row NATURAL LEFT JOIN (SELECT NULL AS `code` WHERE FALSE) AS lakefill_absent WHERE NOT coalesce(CAST(`code` AS STRING) IN (CAST('US' AS STRING), CAST('CA' AS STRING)), FALSE) AND `code` IS NOT NULL
   UNION ALL SELECT coalesce(CAST(`code` AS STRING), 'NULL') AS lakefill_value, 0 AS lakefill_is_new FROM (SELECT * FROM `sales`.`visits` WHERE `day` >= '2025-03-01' AND `day` < '2025-03-02'
   AND instr(lower(input_file_name()), '/code=') > 0) AS lakefill_row NATURAL LEFT JOIN (SELECT NULL AS `code` WHERE FALSE) AS lakefill_absent WHERE NOT coalesce(CAST(`code` AS STRING) IN (CAST('US' AS STRING), CAST('CA' AS STRING)), FALSE) AND `code` IS NOT NULL) AS lakefill_both GROUP BY 1) AS lakefill_values) AS lakefill_losses
 WHERE lakefill_lost IS NOT NULL AND lakefill_others <= 0
 UNION ALL
-SELECT raise_error('lakefill: 2025-03-01: line 12 of the job keeps only some values, so this would delete others (lost-values), such as ' || lakefill_lost)
+SELECT raise_error('lakefill: 2025-03-01: line 12 of the job keeps only some values. Name them with --where, or this would delete others (lost-values), such as ' || lakefill_lost)
 FROM (SELECT min(CASE WHEN lakefill_stays = 0 THEN lakefill_value END) AS lakefill_lost, sum(lakefill_stays) AS lakefill_others
   FROM (SELECT lakefill_value, max(lakefill_is_new) AS lakefill_stays FROM (SELECT coalesce(CAST(`site` AS STRING), 'NULL') AS lakefill_value, 1 AS lakefill_is_new FROM lakefill_rows AS lakefill_row NATURAL LEFT JOIN (SELECT NULL AS `site` WHERE FALSE) AS lakefill_absent WHERE NOT coalesce(lower(CAST(`site` AS STRING)) IN (CAST('shop' AS STRING)), FALSE) AND `site` IS NOT NULL
   UNION ALL SELECT coalesce(CAST(`site` AS STRING), 'NULL') AS lakefill_value, 0 AS lakefill_is_new FROM (SELECT * FROM `sales`.`visits` WHERE `day` >= '2025-03-01' AND `day` < '2025-03-02') AS lakefill_row NATURAL LEFT JOIN (SELECT NULL AS `site` WHERE FALSE) AS lakefill_absent WHERE NOT coalesce(lower(CAST(`site` AS STRING)) IN (CAST('shop' AS STRING)), FALSE) AND `site` IS NOT NULL) AS lakefill_both GROUP BY 1) AS lakefill_values) AS lakefill_losses
 WHERE lakefill_lost IS NOT NULL AND lakefill_others <= 1
 UNION ALL
-SELECT raise_error('lakefill: 2025-03-01: line 13 of the job keeps only some values, so this would delete others (lost-values), such as ' || lakefill_lost)
+SELECT raise_error('lakefill: 2025-03-01: line 13 of the job keeps only some values. Name them with --where, or this would delete others (lost-values), such as ' || lakefill_lost)
 FROM (SELECT min(CASE WHEN lakefill_stays = 0 THEN lakefill_value END) AS lakefill_lost, sum(lakefill_stays) AS lakefill_others
   FROM (SELECT lakefill_value, max(lakefill_is_new) AS lakefill_stays FROM (SELECT coalesce(CAST(`browser` AS STRING), 'NULL') AS lakefill_value, 1 AS lakefill_is_new FROM lakefill_rows AS lakefill_row NATURAL LEFT JOIN (SELECT NULL AS `browser` WHERE FALSE) AS lakefill_absent WHERE NOT coalesce(CAST(`browser` AS STRING) LIKE 'fire%', FALSE) AND `browser` IS NOT NULL
   UNION ALL SELECT coalesce(CAST(`browser` AS STRING), 'NULL') AS lakefill_value, 0 AS lakefill_is_new FROM (SELECT * FROM `sales`.`visits` WHERE `day` >= '2025-03-01' AND `day` < '2025-03-02'
   AND instr(lower(input_file_name()), '/browser=') > 0) AS lakefill_row NATURAL LEFT JOIN (SELECT NULL AS `browser` WHERE FALSE) AS lakefill_absent WHERE NOT coalesce(CAST(`browser` AS STRING) LIKE 'fire%', FALSE) AND `browser` IS NOT NULL) AS lakefill_both GROUP BY 1) AS lakefill_values) AS lakefill_losses
 WHERE lakefill_lost IS NOT NULL AND lakefill_others <= 0
 UNION ALL
-SELECT raise_error('lakefill: 2025-03-01: line 12 of the job keeps only some values, so this would delete others (lost-values), such as ' || lakefill_lost)
+SELECT raise_error('lakefill: 2025-03-01: line 12 of the job keeps only some values. Name them with --where, or this would delete others (lost-values), such as ' || lakefill_lost)
 FROM (SELECT min(CASE WHEN lakefill_stays = 0 THEN lakefill_value END) AS lakefill_lost, sum(lakefill_stays) AS lakefill_others
   FROM (SELECT lakefill_value, max(lakefill_is_new) AS lakefill_stays FROM (SELECT coalesce(CAST(`country` AS STRING), 'NULL') AS lakefill_value, 1 AS lakefill_is_new FROM lakefill_rows AS lakefill_row NATURAL LEFT JOIN (SELECT NULL AS `country` WHERE FALSE) AS lakefill_absent WHERE NOT coalesce(CAST(`country` AS STRING) IN (CAST('US' AS STRING), CAST('CA' AS STRING)), FALSE) AND `country` IS NOT NULL
   UNION ALL SELECT coalesce(CAST(`country` AS STRING), 'NULL') AS lakefill_value, 0 AS lakefill_is_new FROM (SELECT * FROM `sales`.`visits` WHERE `day` >= '2025-03-01' AND `day` < '2025-03-02'
   AND instr(lower(input_file_name()), '/country=') > 0) AS lakefill_row NATURAL LEFT JOIN (SELECT NULL AS `country` WHERE FALSE) AS lakefill_absent WHERE NOT coalesce(CAST(`country` AS STRING) IN (CAST('US' AS STRING), CAST('CA' AS STRING)), FALSE) AND `country` IS NOT NULL) AS lakefill_both GROUP BY 1) AS lakefill_values) AS lakefill_losses
 WHERE lakefill_lost IS NOT NULL AND lakefill_others <= 0
 UNION ALL
-SELECT raise_error('lakefill: 2025-03-01: line 12 of the job keeps only some values, so this would delete others (lost-values), such as ' || lakefill_lost)
+SELECT raise_error('lakefill: 2025-03-01: line 12 of the job keeps only some values. Name them with --where, or this would delete others (lost-values), such as ' || lakefill_lost)
 FROM (SELECT min(CASE WHEN lakefill_stays = 0 THEN lakefill_value END) AS lakefill_lost, sum(lakefill_stays) AS lakefill_others
   FROM (SELECT lakefill_value, max(lakefill_is_new) AS lakefill_stays FROM (SELECT coalesce(CAST(`brand` AS STRING), 'NULL') AS lakefill_value, 1 AS lakefill_is_new FROM lakefill_rows AS lakefill_row NATURAL LEFT JOIN (SELECT NULL AS `brand` WHERE FALSE) AS lakefill_absent WHERE NOT coalesce(lower(CAST(`brand` AS STRING)) IN (CAST('shop' AS STRING)), FALSE) AND `brand` IS NOT NULL
   UNION ALL SELECT coalesce(CAST(`brand` AS STRING), 'NULL') AS lakefill_value, 0 AS lakefill_is_new FROM (SELECT * FROM `sales`.`visits` WHERE `day` >= '2025-03-01' AND `day` < '2025-03-02') AS lakefill_row NATURAL LEFT JOIN (SELECT NULL AS `brand` WHERE FALSE) AS lakefill_absent WHERE NOT coalesce(lower(CAST(`brand` AS STRING)) IN (CAST('shop' AS STRING)), FALSE) AND `brand` IS NOT NULL) AS lakefill_both GROUP BY 1) AS lakefill_values) AS lakefill_losses
 WHERE lakefill_lost IS NOT NULL AND lakefill_others <= 1
 UNION ALL
-SELECT raise_error('lakefill: 2025-03-01: line 15 of the job keeps only some values, so this would delete others (lost-values), such as ' || lakefill_lost)
+SELECT raise_error('lakefill: 2025-03-01: line 15 of the job keeps only some values. Name them with --where, or this would delete others (lost-values), such as ' || lakefill_lost)
 FROM (SELECT min(CASE WHEN lakefill_stays = 0 THEN lakefill_value END) AS lakefill_lost, sum(lakefill_stays) AS lakefill_others
   FROM (SELECT lakefill_value, max(lakefill_is_new) AS lakefill_stays FROM (SELECT coalesce(CAST(`source` AS STRING), 'NULL') AS lakefill_value, 1 AS lakefill_is_new FROM lakefill_rows AS lakefill_row NATURAL LEFT JOIN (SELECT NULL AS `source` WHERE FALSE) AS lakefill_absent WHERE NOT coalesce(CAST(`source` AS STRING) = CAST('shop' AS STRING), FALSE) AND `source` IS NOT NULL
   UNION ALL SELECT coalesce(CAST(`source` AS STRING), 'NULL') AS lakefill_value, 0 AS lakefill_is_new FROM (SELECT * FROM `sales`.`visits` WHERE `day` >= '2025-03-01' AND `day` < '2025-03-02') AS lakefill_row NATURAL LEFT JOIN (SELECT NULL AS `source` WHERE FALSE) AS lakefill_absent WHERE NOT coalesce(CAST(`source` AS STRING) = CAST('shop' AS STRING), FALSE) AND `source` IS NOT NULL) AS lakefill_both GROUP BY 1) AS lakefill_values) AS lakefill_losses
 WHERE lakefill_lost IS NOT NULL AND lakefill_others <= 1
 UNION ALL
-SELECT raise_error('lakefill: 2025-03-01: line 15 of the job keeps only some values, so this would delete others (lost-values), such as ' || lakefill_lost)
+SELECT raise_error('lakefill: 2025-03-01: line 15 of the job keeps only some values. Name them with --where, or this would delete others (lost-values), such as ' || lakefill_lost)
 FROM (SELECT min(CASE WHEN lakefill_stays = 0 THEN lakefill_value END) AS lakefill_lost, sum(lakefill_stays) AS lakefill_others
   FROM (SELECT lakefill_value, max(lakefill_is_new) AS lakefill_stays FROM (SELECT coalesce(CAST(`version` AS STRING), 'NULL') AS lakefill_value, 1 AS lakefill_is_new FROM lakefill_rows AS lakefill_row NATURAL LEFT JOIN (SELECT NULL AS `version` WHERE FALSE) AS lakefill_absent WHERE NOT coalesce(CAST(`version` AS STRING) = CAST('v2' AS STRING), FALSE) AND `version` IS NOT NULL
   UNION ALL SELECT coalesce(CAST(`version` AS STRING), 'NULL') AS lakefill_value, 0 AS lakefill_is_new FROM (SELECT * FROM `sales`.`visits` WHERE `day` >= '2025-03-01' AND `day` < '2025-03-02'
