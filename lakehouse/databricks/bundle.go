@@ -11,6 +11,7 @@ import (
 
 	"github.com/lakefill/lakefill/lakehouse"
 	"github.com/lakefill/lakefill/lakehouse/databricks/internal/compute"
+	"github.com/lakefill/lakefill/lakehouse/databricks/internal/script"
 	"github.com/lakefill/lakefill/lakehouse/internal/engine"
 	"github.com/lakefill/lakefill/sqlgen"
 )
@@ -110,7 +111,7 @@ func (b bundleWriter) document(graph *compute.Graph) map[string]any {
 	request := b.table.request
 	name := plainName(request.Job.Table)
 	key := "backfill_" + strings.ReplaceAll(name, ".", "_")
-	job := graph.SavedJob(fmt.Sprintf("lakefill %s %s", name, sqlgen.Range(request.Slices)))
+	job := graph.SavedJob(fmt.Sprintf("lakefill %s %s", name, script.LabelOf(request.Slices)))
 	job.AccessControlList = nil // a bundle has its own form of them
 	document := map[string]any{
 		"bundle":    map[string]string{"name": key},

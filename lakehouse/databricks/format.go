@@ -10,6 +10,7 @@ import (
 	"github.com/lakefill/lakefill/lakehouse/internal/sparksql"
 	"github.com/lakefill/lakefill/lakehouse/internal/sqlengine"
 	"github.com/lakefill/lakefill/sqlgen"
+	jobmodel "github.com/lakefill/lakefill/sqlgen/job"
 )
 
 // warehouseFormat reads a table through a SQL warehouse, and describes how the connection's compute would write it.
@@ -125,8 +126,18 @@ func (a assessment) addFilesTo(d *engine.Description) {
 		return
 	}
 	a.table.AssessFiles(a.keys, a.atomic, d)
-	if len(d.Refusals) == 0 && len(a.table.Partitions) > len(a.keys) {
+	if len(d.Refusals) == 0 && len(a.table.Partitions) > len(a.keys)+columnsWithOneValue(d.Scope) {
 		d.Refuse("this table has partition columns beside the slice's, and a dynamic overwrite would leave their stale values",
-			"Use a spark connection, which clears them.")
+			"Use a spark connection, which clears them, or give the scope one value of each.")
 	}
+}
+
+func columnsWithOneValue(scope jobmodel.Scope) int {
+	count := 0
+	for _, values := range scope {
+		if len(values) == 1 {
+			count++
+		}
+	}
+	return count
 }

@@ -14,38 +14,41 @@ import (
 	"github.com/lakefill/lakefill/lakehouse/databricks/internal/watch"
 	"github.com/lakefill/lakefill/lakehouse/internal/engine"
 	"github.com/lakefill/lakefill/sqlgen"
+	"github.com/lakefill/lakefill/sqlgen/job"
 )
 
-// lease is the range of a table that one attempt wants. The attempt's own file in the state folder holds it.
+// lease is the part of a table that one attempt wants. The attempt's own file in the state folder holds it.
 type lease struct {
-	driver      *driver
-	store       store.Store
-	folder      store.Folder
-	from, until time.Time
-	attemptID   string
+	driver    *driver
+	store     store.Store
+	folder    store.Folder
+	claim     engine.Holder
+	attemptID string
 }
 
 func newLease(d *driver, state store.Store, request engine.Request) *lease {
-	l := &lease{
-		driver:    d,
-		store:     state,
-		folder:    store.FolderOf(request.Job.Table),
-		from:      request.Slices[0].Start,
-		until:     request.Slices[len(request.Slices)-1].End,
-		attemptID: randomID(),
-	}
-	if d.usesPipeline() {
-		// It leases all of time. A declarative pipeline does one update at a time,
-		// and only by its place in that series is an update known to be this attempt's.
-		l.from = time.Time{}
-		l.until = time.Date(9999, 12, 31, 0, 0, 0, 0, time.UTC)
-	}
+	l := &lease{driver: d, store: state, folder: store.FolderOf(request.Job.Table), attemptID: randomID()}
+	l.setClaim(request, job.ScopeOf(request.Job))
 	return l
+}
+
+// setClaim makes the lease one on a scope of the request's slices.
+func (l *lease) setClaim(request engine.Request, scope job.Scope) {
+	slicing := job.SlicingOf(request.Job)
+	slicing.Where = scope
+	l.claim = engine.Claim(slicing, request.Slices)
+	if l.driver.usesPipeline() {
+		// It leases all of the table. A declarative pipeline does one update at a time,
+		// and only by its place in that series is an update known to be this attempt's.
+		l.claim.From = time.Time{}
+		l.claim.Until = time.Date(9999, 12, 31, 0, 0, 0, 0, time.UTC)
+		l.claim.Part = nil
+	}
 }
 
 func randomID() string { return strings.ToLower(rand.Text()) }
 
-// peekAtHolder finds a live attempt on any part of the range, or returns nil. It is for a plan, and writes nothing.
+// peekAtHolder finds a live attempt on any part of the claim, or returns nil. It is for a plan, and writes nothing.
 func (l *lease) peekAtHolder(ctx context.Context) (*watch.Watcher, error) {
 	series, err := l.store.Series(ctx, l.folder)
 	if err != nil {
@@ -54,7 +57,7 @@ func (l *lease) peekAtHolder(ctx context.Context) (*watch.Watcher, error) {
 	return l.findHolder(ctx, series, (*watch.Watcher).Peek)
 }
 
-// findHolder looks at the remote run of each attempt on the range that is not known to have ended.
+// findHolder looks at the remote run of each attempt on the claim that is not known to have ended.
 func (l *lease) findHolder(
 	ctx context.Context, series store.Series, look func(*watch.Watcher, context.Context) error,
 ) (*watch.Watcher, error) {
@@ -66,7 +69,7 @@ func (l *lease) findHolder(
 		switch {
 		case err != nil:
 			return nil, err
-		case w == nil || !w.Attempt.Overlaps(l.from, l.until):
+		case w == nil || !w.Attempt.Holder().Conflicts(l.claim):
 			continue
 		case w.Attempt.AttemptID == l.attemptID:
 			return w, nil

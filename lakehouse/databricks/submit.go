@@ -4,16 +4,19 @@ import (
 	"context"
 	"fmt"
 	"path"
+	"strings"
 
 	"golang.org/x/sync/errgroup"
 
 	"github.com/lakefill/lakefill/lakehouse"
 	"github.com/lakefill/lakefill/lakehouse/databricks/internal/remote"
+	"github.com/lakefill/lakefill/lakehouse/databricks/internal/script"
 	"github.com/lakefill/lakefill/lakehouse/databricks/internal/store"
 	"github.com/lakefill/lakefill/lakehouse/databricks/internal/watch"
 	"github.com/lakefill/lakefill/lakehouse/internal/engine"
 	"github.com/lakefill/lakefill/lakehouse/internal/option"
 	"github.com/lakefill/lakefill/sqlgen"
+	jobmodel "github.com/lakefill/lakefill/sqlgen/job"
 )
 
 const uploadsAtOnce = 8
@@ -43,7 +46,8 @@ func (s *submitter) joinOrRefuse(live *watch.Watcher) {
 	description := &s.table.description
 	other := live.Attempt
 	start, end := sqlgen.Range(description.Slices).Bounds()
-	hasSameSlices := other.Start == start && other.End == end && len(other.Slices) == len(description.Slices)
+	own := engine.RunRef{Start: start, End: end, Selection: jobmodel.Digest(description.Slices, description.Scope)}
+	hasSameSlices := other.SameSelection(own) && len(other.Slices) == len(description.Slices)
 	if live.IsHidden || request.Restart || !hasSameSlices || other.Fingerprint != request.Fingerprint {
 		description.Refusals = append(description.Refusals, refusalBeside(live))
 		return
@@ -61,14 +65,12 @@ func (s *submitter) draft(ctx context.Context, work engine.Work) (*store.Attempt
 	t := s.table
 	job := t.request.Job
 	attempt := &store.Attempt{
-		Version:     store.Version,
 		AttemptID:   s.lease.attemptID,
-		From:        s.lease.from,
-		Until:       s.lease.until,
 		BaseVersion: t.base.version,
 		Source:      job.Source(),
 		Partition:   job.Partition,
 	}
+	attempt.Lease(s.lease.claim)
 	if t.driver.usesPipeline() {
 		return attempt, []engine.SubmittedFile{}, t.draftUpdate(ctx, work, attempt)
 	}
@@ -80,13 +82,27 @@ func (s *submitter) draft(ctx context.Context, work engine.Work) (*store.Attempt
 	attempt.Tasks = records
 	attempt.TasksVerify = !t.request.NoStaging
 	graph := t.driver.compute.Graph(scripts, layoutOf(work, s.store.StatementsFolder))
-	name := fmt.Sprintf("lakefill %.200s %s %s", job.TableName(), sqlgen.Range(t.description.Slices), attempt.AttemptID)
+	name := fmt.Sprintf("lakefill %.200s %.200s %s", job.TableName(), t.labelOfSelection(), attempt.AttemptID)
 	if t.driver.compute.NeedsSavedJob() {
 		attempt.Create = graph.SavedJob(name)
 	} else {
 		attempt.Submit = graph.OneTimeRun(name, attempt.AttemptID)
 	}
 	return attempt, graph.Files, nil
+}
+
+// labelOfSelection tells a run from those beside it in the workspace's list.
+func (t *table) labelOfSelection() string {
+	words := []string{script.LabelOf(t.description.Slices)}
+	scope := t.description.Scope
+	for _, column := range scope.Columns() {
+		var labels []string
+		for _, value := range scope[column] {
+			labels = append(labels, script.Label(value))
+		}
+		words = append(words, script.Label(column)+"="+strings.Join(labels, ","))
+	}
+	return strings.Join(words, " ")
 }
 
 func (s *submitter) Preview(ctx context.Context, work engine.Work) (*engine.Submission, error) {
@@ -144,6 +160,7 @@ func (s *submitter) newAttempt(ctx context.Context, journal engine.Attempt, work
 		return nil, err
 	}
 	attempt.Attempt = journal
+	attempt.Version = journal.FormatVersion()
 	attempt.Table = s.table.request.Job.Table // in full
 	attempt.Base = engine.Version(attempt.BaseVersion)
 	return s.lease.take(context.WithoutCancel(ctx), attempt)

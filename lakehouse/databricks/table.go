@@ -11,6 +11,7 @@ import (
 	"github.com/lakefill/lakefill/lakehouse/internal/sparksql"
 	"github.com/lakefill/lakefill/lakehouse/internal/sqlengine"
 	"github.com/lakefill/lakefill/sqlgen"
+	jobmodel "github.com/lakefill/lakefill/sqlgen/job"
 	"github.com/lakefill/lakefill/sqlgen/replace"
 	"github.com/lakefill/lakefill/sqlgen/token"
 )
@@ -62,6 +63,14 @@ func (d *driver) Open(ctx context.Context, request engine.Request) (engine.Table
 	}
 	if err := t.open(ctx); err != nil {
 		return nil, err
+	}
+	// Other attempts hold their scopes as the table spells them, which may not be as the job does.
+	if scope := t.description.Scope; scope.String() != jobmodel.ScopeOf(t.request.Job).String() {
+		writer.lease.setClaim(t.request, scope)
+		live, err = writer.lease.peekAtHolder(ctx)
+		if err != nil {
+			return nil, err
+		}
 	}
 	if live != nil {
 		writer.joinOrRefuse(live)
@@ -158,6 +167,7 @@ func (t *table) openByJobAlone() error {
 		Exists:     true,
 		Slices:     t.request.Slices,
 		RowsBefore: make([]int64, len(t.request.Slices)),
+		Scope:      jobmodel.ScopeOf(job),
 		CannotRead: true,
 		ReadRemedy: "Give it a warehouse_id.",
 	}

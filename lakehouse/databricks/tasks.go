@@ -3,7 +3,6 @@ package databricks
 import (
 	"context"
 	"slices"
-	"strings"
 
 	"github.com/lakefill/lakefill/lakehouse/databricks/internal/compute"
 	"github.com/lakefill/lakefill/lakehouse/databricks/internal/script"
@@ -67,7 +66,7 @@ func (t *table) tasksOf(ctx context.Context, work engine.Work) ([]compute.Script
 	var records []store.Task
 	for i, share := range shares {
 		turn := script.Turn{Lane: i % lanes, IsLast: i+lanes >= len(shares)}
-		taskScript, record, err := taskOf(share, turn)
+		taskScript, record, err := t.taskOf(share, turn)
 		if err != nil {
 			return nil, nil, err
 		}
@@ -89,11 +88,8 @@ func cleanupAfter(firstWave []store.Task) compute.Script {
 	return compute.Script{Key: "after_failure", Statements: script.AfterFailure(tables), AfterFailure: true}
 }
 
-// rangeToKey leaves only the characters that a task's key may have.
-var rangeToKey = strings.NewReplacer("..", "_to_", ":", "", "+", "_")
-
 // taskOf takes the turn of the task's last step.
-func taskOf(steps []script.Step, lastTurn script.Turn) (compute.Script, store.Task, error) {
+func (t *table) taskOf(steps []script.Step, lastTurn script.Turn) (compute.Script, store.Task, error) {
 	var record store.Task
 	var statements []string
 	var all []sqlgen.Slice
@@ -110,7 +106,7 @@ func taskOf(steps []script.Step, lastTurn script.Turn) (compute.Script, store.Ta
 		}
 		all = append(all, step.Slices...)
 	}
-	record.Key = "slice_" + rangeToKey.Replace(sqlgen.Range(all).String())
+	record.Key = "slice_" + script.KeyOf(t.request.Job.Grain, all)
 	return compute.Script{Key: record.Key, Statements: statements, Slices: len(all)}, record, nil
 }
 

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/lakefill/lakefill/sqlgen"
+	jobmodel "github.com/lakefill/lakefill/sqlgen/job"
 	"github.com/lakefill/lakefill/sqlgen/token"
 )
 
@@ -24,19 +25,18 @@ func Design(job *sqlgen.Job, returned []Field, provider string) (*Table, error) 
 	t := TableNamed(job.Table)
 	t.Provider = provider
 	t.Columns = slices.Clone(returned)
-	_, keyColumns, err := t.FindKey(job)
+	key, keyColumns, err := t.FindKey(job)
 	if err != nil {
 		return nil, err
 	}
 	for _, column := range keyColumns {
-		kind := column.Type.KeyType()
-		isTimestamp := kind == sqlgen.InstantColumn || kind == sqlgen.WallClockColumn
-		isDateByMonth := kind == sqlgen.DateColumn && job.Grain == sqlgen.Month
-		switch {
-		case provider == Iceberg && (isTimestamp || isDateByMonth):
-			t.Partitions = append(t.Partitions, PartitionField{Column: column.Name, Transform: string(job.Grain) + "s"})
-		case !isTimestamp: // or each microsecond would have a folder
-			t.Partitions = append(t.Partitions, PartitionField{Column: column.Name})
+		if field, isUseful := t.partitionFor(column, job.Grain); isUseful {
+			t.Partitions = append(t.Partitions, field)
+		}
+	}
+	if t.IsFiles() { // which takes only a scope that is made of whole partitions
+		for _, name := range jobmodel.ScopeOfKey(key).Columns() {
+			t.Partitions = append(t.Partitions, PartitionField{Column: name})
 		}
 	}
 	for i, column := range t.Columns {
@@ -45,6 +45,28 @@ func Design(job *sqlgen.Job, returned []Field, provider string) (*Table, error) 
 		}
 	}
 	return t, nil
+}
+
+// transformOfGrain names, for each period, the longest of Iceberg's partitions that it is made of.
+var transformOfGrain = map[sqlgen.Grain]string{
+	sqlgen.Hour:    "hours",
+	sqlgen.Day:     "days",
+	sqlgen.Week:    "days",
+	sqlgen.Month:   "months",
+	sqlgen.Quarter: "months",
+	sqlgen.Year:    "years",
+}
+
+// partitionFor says how a new table is partitioned by a column of its key, if it is.
+func (t *Table) partitionFor(column Field, grain sqlgen.Grain) (field PartitionField, isUseful bool) {
+	kind := column.Type.KeyType()
+	transform := transformOfGrain[grain]
+	isTimestamp := kind == sqlgen.InstantColumn || kind == sqlgen.WallClockColumn
+	groupsDates := kind == sqlgen.DateColumn && transform != "days"
+	if t.Provider == Iceberg && (isTimestamp || groupsDates) {
+		return PartitionField{Column: column.Name, Transform: transform}, true
+	}
+	return PartitionField{Column: column.Name}, !isTimestamp // or each microsecond would have a folder
 }
 
 // missingSchema matches Spark's error, Unity Catalog's and Iceberg's.

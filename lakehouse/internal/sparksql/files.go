@@ -71,7 +71,7 @@ func (t *Table) OwnOverwriteMode() string {
 	return valueInList(t.Details["Storage Properties"], "partitionOverwriteMode")
 }
 
-// AssessFiles says whether a dynamic overwrite by these key columns is safe.
+// AssessFiles says whether a dynamic overwrite by these key columns, and by those of the description's scope, is safe.
 func (t *Table) AssessFiles(keys []string, atomic bool, d *engine.Description) {
 	thisTable := "this " + t.Provider + " table"
 	d.Strategy = "dynamic INSERT OVERWRITE"
@@ -86,6 +86,7 @@ func (t *Table) AssessFiles(keys []string, atomic bool, d *engine.Description) {
 	}
 
 	notPartitions := slices.DeleteFunc(slices.Clone(keys), t.IsPartitionedBy)
+	scopeInFiles := slices.DeleteFunc(d.Scope.Columns(), t.IsPartitionedBy)
 	mode := t.OwnOverwriteMode()
 	switch {
 	case len(t.Partitions) == 0:
@@ -95,6 +96,10 @@ func (t *Table) AssessFiles(keys []string, atomic bool, d *engine.Description) {
 		cause := fmt.Sprintf("%s is partitioned by %s and not by %s, so a partition may be coarser than a slice, "+
 			"and an overwrite would erase the rest of it", thisTable, quoteNames(t.PartitionColumns()), quoteNames(notPartitions))
 		d.Refuse(cause, "Name the table's own date columns in partition, with the grain that they have.")
+	case len(scopeInFiles) > 0:
+		cause := fmt.Sprintf("%s is not partitioned by %s, so the scope is not made of whole partitions, "+
+			"and an overwrite would erase the rows outside it", thisTable, quoteNames(scopeInFiles))
+		d.Refuse(cause, "Backfill whole slices, or convert the table to Delta or Iceberg.")
 	case mode != "" && mode != "dynamic":
 		cause := "the table's OPTIONS set partitionOverwriteMode to " + mode +
 			", which beats every setting and would delete its other partitions"

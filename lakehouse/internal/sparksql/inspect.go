@@ -43,6 +43,9 @@ func (t *Table) readDeclaredTypes(rows []Row) {
 			declared = row.Text(1)
 		}
 		t.Columns[i].Type.takeLengths(ParseType(declared))
+		if collation := ParseType(row.Text(1)).Collation; collation != "" { // which not every session gives with a query's columns
+			t.Columns[i].Type.Collation = collation
+		}
 	}
 }
 

@@ -42,18 +42,23 @@ func (t *Table) fitQuery(returned []Field) (fitting, error) {
 		value := column.Type.null()
 		switch {
 		case !t.isLeftOut(column, returned):
-			value = t.keptAsPartition(column, given[0])
+			value = t.asStored(column, given[0])
 			given = given[1:]
 		case defined.IsIdentity:
 			fitted.identities = append(fitted.identities, column.Name)
 		case defined.Generated != "":
-			fitted.generated[column.Name] = t.keptAsPartition(column, castDefinition(defined.Generated, column.Type))
+			fitted.generated[column.Name] = t.asStored(column, castDefinition(defined.Generated, column.Type))
 		default:
-			value = t.keptAsPartition(column, castDefinition(defined.Default, column.Type))
+			value = t.asStored(column, castDefinition(defined.Default, column.Type))
 		}
 		fitted.values = append(fitted.values, value)
 	}
 	return fitted, nil
+}
+
+// asStored takes a value of a column's type. The result compares as the column does, and fails if it would be read back as NULL.
+func (t *Table) asStored(column Field, value string) string {
+	return t.comparedAsStored(column, t.keptAsPartition(column, value))
 }
 
 // checkIdentities refuses a query that gives values to an identity column that takes none.

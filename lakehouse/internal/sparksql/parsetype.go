@@ -53,7 +53,7 @@ func namedType(name string, first, second int) Type {
 	case "TIMESTAMP":
 		return Type{Kind: "TIMESTAMP_LTZ"}
 	case "CHAR":
-		return Type{Kind: "STRING", IsPadded: true}
+		return Type{Kind: "STRING", IsPadded: true, Width: first}
 	case "VARCHAR":
 		return Type{Kind: "STRING", Length: first}
 	case "DECIMAL":

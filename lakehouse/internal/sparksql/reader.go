@@ -10,6 +10,7 @@ import (
 	"github.com/lakefill/lakefill/lakehouse/internal/rowcheck"
 	"github.com/lakefill/lakefill/lakehouse/internal/sqlengine"
 	"github.com/lakefill/lakefill/sqlgen"
+	jobmodel "github.com/lakefill/lakefill/sqlgen/job"
 	"github.com/lakefill/lakefill/sqlgen/replace"
 	"github.com/lakefill/lakefill/sqlgen/token"
 )
@@ -66,6 +67,12 @@ func (r *TableReader) Inspect(ctx context.Context, mayCreate bool) error {
 
 // FitQuery matches the columns that the query returns for the first slice with the table's.
 func (r *TableReader) FitQuery(ctx context.Context, compute engine.Compute) error {
+	// The query gets a value in its column's type, which the key tells.
+	if r.Exists && r.request.Job.Grain == sqlgen.Value {
+		if err := r.fitKey(); err != nil {
+			return err
+		}
+	}
 	returned, err := r.session.Columns(ctx, r.firstSliceOf(compute.Query))
 	if err != nil {
 		return r.inJob(err, compute.Query)
@@ -104,25 +111,31 @@ func (r *TableReader) fitKey() error {
 		Dialect:     token.Spark,
 		AvoidsLists: r.Table.Provider == Iceberg && slices.ContainsFunc(columns, isText),
 	}
+	if r.request.Job.Grain == sqlgen.Value {
+		r.request.Slices = key.Align(r.request.Slices)
+	}
+	r.Table.pickedBy = r.pickedValues().Columns()
 	r.past = newPastVersions(r.session, r.Table)
 	return nil
 }
 
 // Describe gives the table's columns and layout. It leaves the rows to be counted by the writer, which must first note a version.
-func (r *TableReader) Describe(context.Context) (engine.Description, error) {
+func (r *TableReader) Describe(ctx context.Context) (engine.Description, error) {
 	aligned := r.slicer.Key.Align(r.request.Slices)
 	description := engine.Description{
 		Exists:     r.Exists,
 		Slices:     aligned,
 		RowsBefore: make([]int64, len(aligned)),
 		Columns:    columnsToCheck(r.Table.Columns),
+		Scope:      jobmodel.ScopeOfKey(r.slicer.Key),
 	}
 	if !r.Exists {
 		description.Version = engine.NoRows
 	}
 	r.Table.assessNewColumns(&description)
 	r.Table.describeLayout(&description)
-	return description, nil
+	err := r.assessSelection(ctx, &description)
+	return description, err
 }
 
 // AssessQuery finds whether the query reads its own table, and whether its rows would go beside the old ones and not over them.

@@ -38,6 +38,7 @@ type Table struct {
 	added      []Field     // the columns that the run adds
 	hasAdded   atomic.Bool // the table has gained them
 	identities []string    // the identity columns that the run's query leaves out, and only a write can fill
+	pickedBy   []string    // the columns of the run's scope, and that of its values
 }
 
 // PartitionField is one level of a table's partitioning.
@@ -89,12 +90,16 @@ func (t *Table) IsPartitionedBy(column string) bool {
 	return slices.Contains(t.PartitionColumns(), column)
 }
 
-// FindKey fits the job's partition to the table's columns, and gives those of the key too.
+// FindKey fits the job's partition and scope to the table's columns, and gives those of the key too.
 func (t *Table) FindKey(job *sqlgen.Job) (*sqlgen.Key, []Field, error) {
 	typeOf := func(i int) (fmt.Stringer, sqlgen.ColumnType) {
 		return t.Columns[i].Type, t.Columns[i].Type.KeyType()
 	}
 	key, positions, err := columnfit.FindKey(job, Names(t.Columns), typeOf)
+	if err != nil {
+		return nil, nil, err
+	}
+	key, err = t.fitScope(key)
 	if err != nil {
 		return nil, nil, err
 	}

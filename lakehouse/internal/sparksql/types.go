@@ -24,6 +24,7 @@ type Type struct {
 	Precision, Scale int
 	Length           int     // of a STRING that is declared as VARCHAR; otherwise 0
 	IsPadded         bool    // a STRING is declared as CHAR
+	Width            int     // of such a CHAR
 	Collation        string  // of a STRING; "" for the binary one
 	IsSpatial        bool    // a type that is passed through is GEOMETRY or GEOGRAPHY
 	Fields           []Field // of a STRUCT
@@ -113,6 +114,7 @@ func (t *Type) takeLengths(declared Type) {
 	}
 	t.Length = declared.Length
 	t.IsPadded = declared.IsPadded
+	t.Width = declared.Width
 	for i := range t.Fields {
 		t.Fields[i].Type.takeLengths(declared.Fields[i].Type)
 	}

@@ -52,7 +52,7 @@ func (p *Plan) isRange(some []sqlgen.Slice) bool { return p.Slicer.Key.Values(so
 
 // strayProblem is an expression for the problem of a row outside these slices.
 func (p *Plan) strayProblem(some []sqlgen.Slice) string {
-	return fmt.Sprintf("concat('%s failed: %s', %s)", nameOf(some), strayIntro, p.Slicer.KeyText())
+	return fmt.Sprintf("concat('%s failed: %s', %s)", LabelOf(some), strayIntro, p.Slicer.KeyText())
 }
 
 // counts is a query with a row for each slice: its numbers of new and old rows, the problem of any stray row,
@@ -159,7 +159,7 @@ func (s Step) failedChecks() string {
 	queries := make([]string, len(s.tasks))
 	for i, task := range s.tasks {
 		failures := s.plan.Checks.Query(sparksql.CheckDialect(), s.plan.Subject(task, "lakefill_rows"))
-		queries[i] = fmt.Sprintf("SELECT concat('%s refused: ', failure) AS failure FROM (%s)", task.Slice, failures)
+		queries[i] = fmt.Sprintf("SELECT concat('%s refused: ', failure) AS failure FROM (%s)", Label(task.Slice.String()), failures)
 	}
 	return strings.Join(queries, "\nUNION ALL ")
 }

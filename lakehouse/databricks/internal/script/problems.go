@@ -39,7 +39,7 @@ func mismatchProblem(slice, holds, checked, hint string) string {
 
 // Problem is what a task's own SQL has raised.
 type Problem struct {
-	// First and Last name the slices that it concerns. Last is "" for one slice.
+	// First and Last are the labels of the slices that it concerns. Last is "" for one slice.
 	First, Last string
 	Status      engine.Status // Failed or Refused
 	Cause       string

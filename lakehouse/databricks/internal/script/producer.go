@@ -38,7 +38,7 @@ func (p producers) Computing(compute engine.Compute) Producer {
 	return fittedQuery{
 		jobQuery:   jobQuery{Compute: compute, path: p.request.Job.Path},
 		reader:     p.reader,
-		firstSlice: p.request.Slices[0],
+		firstSlice: p.reader.Slicer().Key.Align(p.request.Slices[:1])[0],
 		refitted:   map[string]string{},
 	}
 }
@@ -74,7 +74,7 @@ func (q fittedQuery) rows(ctx context.Context, tasks []engine.Task) (string, err
 // fit analyses the query again for a batch that may read other sources than the first slice does.
 // Their columns may differ, and a task would then drop or round values without a word.
 func (q fittedQuery) fit(ctx context.Context, batch []sqlgen.Slice) (string, error) {
-	name := nameOf(batch)
+	name := LabelOf(batch)
 	if fitted, isKnown := q.refitted[name]; isKnown {
 		return fitted, nil
 	}

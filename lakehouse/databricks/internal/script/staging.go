@@ -7,6 +7,8 @@ import (
 	"slices"
 
 	"github.com/lakefill/lakefill/lakehouse/internal/sparksql"
+	"github.com/lakefill/lakefill/sqlgen"
+	"github.com/lakefill/lakefill/sqlgen/job"
 	"github.com/lakefill/lakefill/sqlgen/token"
 )
 
@@ -34,7 +36,10 @@ func (s Step) StagingTable(turn Turn) string {
 	}
 	user := s.Name()
 	if p.SharesStaging() {
-		user = fmt.Sprintf("lane %d of %s", turn.Lane, nameOf(request.Slices))
+		user = fmt.Sprintf("lane %d of %s", turn.Lane, LabelOf(request.Slices))
+	}
+	if scope := job.ScopeOfKey(p.Slicer.Key); len(scope) > 0 { // runs of other scopes may have the same slices at the same time
+		user += " where " + scope.String()
 	}
 	hash := sha256.Sum256(fmt.Appendf(nil, "%q", []any{request.Job.Table, request.Fingerprint, p.Owner, p.Staging.Format, user}))
 	return p.Staging.SchemaFor(request.Job.Table).QuoteTable(fmt.Sprintf("%s%x", sparksql.StagingPrefix, hash[:8]))
@@ -44,7 +49,11 @@ var notInPlainName = regexp.MustCompile(`\W+`)
 
 // stagedColumn names the staging table's one column, which holds each row as a struct.
 func (s Step) stagedColumn() string {
-	return "rows_of_" + notInPlainName.ReplaceAllString(s.Name(), "_")
+	name := s.Name()
+	if grain := s.plan.Request.Job.Grain; grain == sqlgen.Value {
+		name = KeyOf(grain, s.Slices)
+	}
+	return "rows_of_" + notInPlainName.ReplaceAllString(name, "_")
 }
 
 func (s Step) stageWriteAndVerify(turn Turn) []string {

@@ -51,7 +51,7 @@ type Step struct {
 // batch is slices that are computed together.
 type batch struct {
 	slices []sqlgen.Slice
-	rows   string // their query, from the producer
+	rows   string // their query: what the producer gives, inside the scope
 }
 
 // Step gives the step that writes these batches together.
@@ -64,15 +64,14 @@ func (p *Plan) Step(ctx context.Context, batches ...[]engine.Task) (Step, error)
 		if err != nil {
 			return Step{}, err
 		}
+		rows = p.Table.RowsInScope(p.Slicer.Key, rows)
 		step.batches = append(step.batches, batch{slices: engine.SlicesOf(tasks), rows: rows})
 	}
 	return step, nil
 }
 
-// Name is the step's range.
-func (s Step) Name() string { return nameOf(s.Slices) }
-
-func nameOf(some []sqlgen.Slice) string { return sqlgen.Range(some).String() }
+// Name is the label of the step's range.
+func (s Step) Name() string { return LabelOf(s.Slices) }
 
 // FirstBatch is a relation of the new rows of the step's first batch, under the table's column names if those are known.
 func (s Step) FirstBatch() string { return s.plan.Table.WithColumnNames("(" + s.batches[0].rows + ")") }
@@ -158,11 +157,11 @@ func (s Step) withRows(query string) string {
 	return "WITH lakefill_rows" + names + " AS (" + query + ")"
 }
 
-// sliceName is an expression for the name of the slice whose position is in the column slice.
+// sliceName is an expression for the label of the slice whose position is in the column slice.
 func (s Step) sliceName() string {
 	names := make([]string, len(s.Slices))
 	for i, slice := range s.Slices {
-		names[i] = "'" + slice.String() + "'"
+		names[i] = "'" + Label(slice.String()) + "'"
 	}
 	return pickBySlice(names)
 }

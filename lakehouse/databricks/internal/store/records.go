@@ -1,6 +1,7 @@
 package store
 
 import (
+	"cmp"
 	"time"
 
 	"github.com/databricks/databricks-sdk-go/service/jobs"
@@ -9,8 +10,11 @@ import (
 	"github.com/lakefill/lakefill/lakehouse/internal/engine"
 )
 
-// Version is that of every record which this release writes.
-const Version = 1
+// Version is that of every record but an attempt's or an end's that carries a selection. Those have their run's.
+const Version = engine.PlainVersion
+
+// newestVersion is the last that this release can read.
+const newestVersion = engine.SelectionVersion
 
 // Attempt holds all that another machine needs to follow a run, or to send its request again.
 type Attempt struct {
@@ -23,9 +27,12 @@ type Attempt struct {
 	// From and Until bound the range that it leases.
 	From  time.Time `json:"from"`
 	Until time.Time `json:"until"`
+	// Part is set if it leases less than all rows of that range, and Range then says which, for people.
+	Part  *engine.Part `json:"part,omitempty"`
+	Range string       `json:"range,omitempty"`
 	// BaseVersion is the table's version that the plan saw, or "" if it has none that can be read.
 	BaseVersion string   `json:"prior_version,omitempty"`
-	Source      string   `json:"source"` // the job file, for its slices
+	Source      string   `json:"source"` // the job file, without what options have changed
 	Partition   []string `json:"partition"`
 	Tasks       []Task   `json:"tasks"`
 	// TasksVerify means that a task succeeds only after it has found its staged rows in the table.
@@ -85,9 +92,14 @@ type pointer struct {
 	Attempt Stem `json:"attempt"`
 }
 
-// Overlaps reports whether the attempt leases any part of a range.
-func (a *Attempt) Overlaps(from, until time.Time) bool {
-	return a.From.Before(until) && from.Before(a.Until)
+// Lease makes the attempt the holder of a claim.
+func (a *Attempt) Lease(claim engine.Holder) {
+	a.From = claim.From
+	a.Until = claim.Until
+	if claim.Part != nil {
+		a.Part = claim.Part
+		a.Range = claim.Range
+	}
 }
 
 // Holder describes the attempt's lease.
@@ -95,10 +107,11 @@ func (a *Attempt) Holder() engine.Holder {
 	holder := engine.Holder{
 		Run:   a.ID,
 		By:    a.By,
-		Range: a.Slices[0].Name + ".." + a.Slices[len(a.Slices)-1].Name,
+		Range: cmp.Or(a.Range, a.Slices[0].Name+".."+a.Slices[len(a.Slices)-1].Name),
 		From:  a.From,
 		Until: a.Until,
 		Since: a.Created,
+		Part:  a.Part,
 	}
 	if holder.By == "" {
 		holder.By = "an earlier release"

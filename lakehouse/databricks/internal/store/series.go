@@ -19,7 +19,10 @@ const attemptsPerFolder = 1000
 
 // fenceName is an attempt of a version that no release reads. It is put in a table's folder before any attempt goes
 // elsewhere, so that a release which knows only that folder stops there, and does not take a second lease.
-const fenceName = "999999" + attemptEnding
+const (
+	fenceName    = "999999" + attemptEnding
+	fenceVersion = 999
+)
 
 // Folder is the path from the root of a table's first attempts.
 type Folder string
@@ -137,7 +140,7 @@ func entriesAmong(folder string, names []string) []Entry {
 // AddAttempt stores the next attempt of a series. It fails with [api.ErrExists] if another has come first.
 func (s Store) AddAttempt(ctx context.Context, series Series, attempt *Attempt) error {
 	if series.nextNumber() >= attemptsPerFolder && !series.isFenced {
-		fence := map[string]any{"version": Version + 1, "continued_in": series.folder.overflow()}
+		fence := map[string]any{"version": fenceVersion, "continued_in": series.folder.overflow()}
 		err := s.write(ctx, path.Join(string(series.folder), fenceName), fence, api.File)
 		if err != nil && !api.IsFolderFull(err) { // a full folder stops other releases just as well
 			return err

@@ -131,7 +131,7 @@ func read[Record any](ctx context.Context, s Store, name string) (*Record, error
 		return nil, err
 	}
 	var header struct{ Version int }
-	if json.Unmarshal(content, &header) == nil && header.Version > Version {
+	if json.Unmarshal(content, &header) == nil && header.Version > newestVersion {
 		return nil, fmt.Errorf("%s has version %d, from a newer lakefill: upgrade, or use another state folder", name, header.Version)
 	}
 	record := new(Record)

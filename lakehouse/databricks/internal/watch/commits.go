@@ -11,10 +11,10 @@ import (
 
 // ownCommit finds a write among a table's commits. Warehouses and serverless compute cannot stamp a commit,
 // so it goes by the predicate that the history records, and by the time at which the task started.
-func ownCommit(newestFirst []sparksql.DeltaCommit, predicate string, taskStart time.Time) (sparksql.DeltaCommit, bool) {
+func ownCommit(newestFirst []sparksql.DeltaCommit, hasPredicate predicateTest, taskStart time.Time) (sparksql.DeltaCommit, bool) {
 	var matches []sparksql.DeltaCommit
 	for _, commit := range newestFirst {
-		if replacesBy(commit, predicate) {
+		if hasPredicate(commit) {
 			matches = append(matches, commit)
 		}
 	}
@@ -28,6 +28,17 @@ func ownCommit(newestFirst []sparksql.DeltaCommit, predicate string, taskStart t
 		}
 	}
 	return matches[0], true // the clocks disagree
+}
+
+// predicateTest reports whether a commit replaced the rows of one write's predicate.
+type predicateTest func(sparksql.DeltaCommit) bool
+
+// testFor takes a write's predicate, and whether that holds values of the user's.
+func testFor(predicate string, hasValues bool) predicateTest {
+	if hasValues {
+		return func(commit sparksql.DeltaCommit) bool { return replacesByConstants(commit, predicate) }
+	}
+	return func(commit sparksql.DeltaCommit) bool { return replacesBy(commit, predicate) }
 }
 
 // replacesBy reports whether a commit replaced the rows of a predicate.

@@ -50,7 +50,7 @@ func TestATaskOwnsTheFirstMatchingCommitAfterItsStart(t *testing.T) {
 		commitOf("4", 40, "WRITE", predicate), commitOf("3", 30, "WRITE", predicate),
 		commitOf("2", 25, "WRITE", "day = 20250303"), commitOf("1", 10, "WRITE", predicate),
 	}
-	own, found := ownCommit(commits, predicate, at(20))
+	own, found := ownCommit(commits, testFor(predicate, false), at(20))
 	require.True(t, found)
 	require.Equal(t, "3", own.Version)
 }

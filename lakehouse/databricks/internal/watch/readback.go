@@ -125,7 +125,7 @@ func (r *results) mayHideAnotherWriter(w *write) bool {
 func (r *results) findVersion(w *write, sinceBase []sparksql.DeltaCommit) {
 	base := sparksql.DeltaCommit{Version: r.attempt.BaseVersion}
 	predicate := r.table.reader.Slicer().Predicate(w.slices...)
-	w.commit, w.isOwn = ownCommit(sinceBase, predicate, w.task.Start)
+	w.commit, w.isOwn = ownCommit(sinceBase, testFor(predicate, r.table.picksByValues()), w.task.Start)
 	if w.isOwn {
 		w.change = w.commit.Change()
 		return

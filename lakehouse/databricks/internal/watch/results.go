@@ -125,7 +125,7 @@ func (r *results) recordFailures(ctx context.Context, observation remote.Observa
 
 func (r *results) recordFailure(ctx context.Context, task store.Task, state remote.TaskState, message string) {
 	problem, isOwnProblem := script.ParseProblem(message)
-	at := slices.IndexFunc(task.Steps, func(step []string) bool { return slices.Contains(step, problem.First) })
+	at := slices.IndexFunc(task.Steps, func(step []string) bool { return indexOfLabel(step, problem.First) >= 0 })
 	if !isOwnProblem || at < 0 {
 		r.recordByLooking(ctx, task, state.Result, sparksql.NewError("", message))
 		return
@@ -134,15 +134,20 @@ func (r *results) recordFailure(ctx context.Context, task store.Task, state remo
 	// The task's own SQL stopped it at that step, so the steps before it were written.
 	r.recordWrites(ctx, r.writesOf(task.Steps[:at], state))
 	step := task.Steps[at]
+	first := indexOfLabel(step, problem.First)
 	if mismatch, wasWritten := problem.Mismatch(); wasWritten {
-		r.recordMismatch(r.pending(step), state, problem.First, mismatch)
+		r.recordMismatch(r.pending(step), state, step[first], mismatch)
 		return
 	}
-	first := slices.Index(step, problem.First)
-	last := max(first, slices.Index(step, problem.Last))
+	last := max(first, indexOfLabel(step, problem.Last))
 	for _, record := range r.pending(step[first : last+1]) {
 		r.recordProblem(record, problem)
 	}
+}
+
+// indexOfLabel finds, among slices' names, the one that a task's error means. It gives -1 for none.
+func indexOfLabel(names []string, label string) int {
+	return slices.IndexFunc(names, func(name string) bool { return script.Label(name) == label })
 }
 
 // recordProblem words a problem that kept a slice from being written as every other engine does.
@@ -158,8 +163,8 @@ func (r *results) recordProblem(record *engine.SliceRecord, problem script.Probl
 		record.Message = rowcheck.Explain(problem.Cause)
 	case isBreach:
 		record.RowsAfter = &breach.After
-		if r.table.parseJob() == nil {
-			task := engine.Task{Slice: r.table.slices[record.Name], RowsBefore: breach.Before, Checks: r.table.job.Checks}
+		if written, err := r.table.jobFile(); err == nil && r.table.parseJob() == nil {
+			task := engine.Task{Slice: r.table.slices[record.Name], RowsBefore: breach.Before, Checks: written.Checks}
 			record.Message = guard.Explain(breach.Guard, task, breach.After)
 		}
 	}

@@ -13,6 +13,7 @@ import (
 	"github.com/lakefill/lakefill/lakehouse/internal/sparksql"
 	"github.com/lakefill/lakefill/lakehouse/internal/sqlengine"
 	"github.com/lakefill/lakefill/sqlgen"
+	"github.com/lakefill/lakefill/sqlgen/job"
 	"github.com/lakefill/lakefill/sqlgen/token"
 )
 
@@ -32,26 +33,55 @@ type tableView struct {
 	columns []rowcheck.Column
 }
 
-// parseJob cuts the attempt's slices again, from its copy of the job.
+// parseJob cuts the attempt's slices again.
 func (v *tableView) parseJob() error {
 	if v.job != nil {
 		return nil
 	}
-	attempt := v.attempt
-	options := sqlgen.JobOptions{
-		Table:     sqlgen.TableName(attempt.Table).Quoted(token.Spark),
-		Partition: strings.Join(attempt.Partition, ","),
-	}
-	job, err := sqlgen.ParseJob(attempt.Job, []byte(attempt.Source), options)
+	sliced, err := v.slicedJob()
 	if err != nil {
-		return errors.New("the run's copy of its job is damaged")
+		return errDamagedJob
 	}
-	first, last := attempt.Slices[0], attempt.Slices[len(attempt.Slices)-1]
-	v.job = job
-	v.all, _ = job.Slices(first.Name, last.Name) // they were cut from this job
+	var names []string
+	for _, slice := range v.attempt.Slices {
+		names = append(names, slice.Name)
+	}
+	selection := job.Selection{Dates: names}
+	if sliced.Grain == sqlgen.Value {
+		selection = job.Selection{Values: names}
+	}
+	v.all, err = job.Select(sliced, selection)
+	if err != nil {
+		return errDamagedJob
+	}
+	v.job = sliced
 	v.slices = map[string]sqlgen.Slice{}
 	v.learnSlices(v.all)
 	return nil
+}
+
+var errDamagedJob = errors.New("the run's copy of its job is damaged")
+
+// slicedJob goes by the attempt's slicing, since its job file lacks the scope that options gave. Early releases stored none.
+func (v *tableView) slicedJob() (*sqlgen.Job, error) {
+	if v.attempt.Slicing == nil {
+		return v.jobFile()
+	}
+	return job.WithoutQuery(v.attempt.Table, *v.attempt.Slicing)
+}
+
+// jobFile parses the attempt's copy of it.
+func (v *tableView) jobFile() (*sqlgen.Job, error) {
+	options := sqlgen.JobOptions{
+		Table:     sqlgen.TableName(v.attempt.Table).Quoted(token.Spark),
+		Partition: strings.Join(v.attempt.Partition, ","),
+	}
+	return sqlgen.ParseJob(v.attempt.Job, []byte(v.attempt.Source), options)
+}
+
+// picksByValues reports whether the attempt's predicates hold values of the user's, and not only dates.
+func (v *tableView) picksByValues() bool {
+	return v.job.Grain == sqlgen.Value || len(job.ScopeOf(v.job)) > 0
 }
 
 func (v *tableView) learnSlices(some []sqlgen.Slice) {

@@ -211,7 +211,7 @@ func stagingLeftBy(tasks []store.Task, observation remote.Observation) []string 
 // end records how the attempt ended, which ends its lease.
 func (w *Watcher) end(ctx context.Context, status lakehouse.RunStatus) error {
 	ended := &store.Ended{
-		Version: store.Version,
+		Version: w.Attempt.FormatVersion(),
 		Attempt: w.Attempt.Attempt,
 		Created: w.Attempt.Created,
 		At:      now(),

@@ -147,6 +147,7 @@ func (f *filesFormat) guard(w write) fileGuard {
 }
 
 // stalePartitions gives the PARTITION clauses of those that get no new rows, which a dynamic overwrite leaves as they were.
+// The counts see only the scope, so no other partition is among them.
 func (f *filesFormat) stalePartitions(w write) []string {
 	var stale []string
 	for i, old := range f.baseOf(w.slices) {
@@ -180,7 +181,7 @@ func (f *filesFormat) partitionsIn(count sqlengine.Count) []string {
 
 // clearStatement removes a partition's rows. Dropping a partition of an external table would leave its files to be found again.
 func (f *filesFormat) clearStatement(partition string, w write) string {
-	if f.table.Details["Type"] == "MANAGED" {
+	if f.table.Details["Type"] == "MANAGED" && !mayMatchOtherPartitions(partition) {
 		return "ALTER TABLE " + f.table.SQL + " DROP IF EXISTS " + partition
 	}
 	columns := token.Spark.QuoteNames(sparksql.Names(f.table.DataColumns()))

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"regexp"
+	"slices"
 	"strings"
 	"time"
 
@@ -11,6 +12,7 @@ import (
 	"github.com/lakefill/lakefill/lakehouse/internal/icebergtag"
 	"github.com/lakefill/lakefill/lakehouse/internal/sparksql"
 	"github.com/lakefill/lakefill/sqlgen"
+	"github.com/lakefill/lakefill/sqlgen/job"
 	"github.com/lakefill/lakefill/sqlgen/replace"
 	"github.com/lakefill/lakefill/sqlgen/token"
 )
@@ -36,11 +38,9 @@ func newIcebergFormat(ctx context.Context, session Session, reader *sparksql.Tab
 
 func (f *icebergFormat) assess(d *engine.Description) {
 	d.Strategy = "REPLACE WHERE on Iceberg"
-	for _, column := range f.reader.KeyColumns {
-		if !partitionsEndWithSlices(f.table.Partitions, column, d.Slices) {
-			f.merges = true
-			d.Strategy = "MERGE on Iceberg, since its partitions do not end where the slices do"
-		}
+	if why := f.whyMerge(d); why != "" {
+		f.merges = true
+		d.Strategy = "MERGE on Iceberg, since " + why
 	}
 	if d.Exists {
 		d.Streaming = sparksql.StreamingNote("stops Spark's streaming readers of this table", "streaming-skip-overwrite-snapshots")
@@ -54,6 +54,27 @@ func (f *icebergFormat) assess(d *engine.Description) {
 	if !f.log.keepsStamps() {
 		d.Undo.Impossible = "Iceberg before 1.11 cannot stamp a commit made in SQL, so the run's snapshots cannot be told from others."
 	}
+}
+
+// whyMerge gives "" if the rows to replace are whole partitions, which a REPLACE WHERE can name.
+func (f *icebergFormat) whyMerge(d *engine.Description) string {
+	for _, column := range f.reader.KeyColumns {
+		if !partitionsEndWithSlices(f.table.Partitions, column, d.Slices) {
+			return "its partitions do not end where the slices do"
+		}
+	}
+	for _, name := range d.Scope.Columns() {
+		if !slices.Contains(f.table.Partitions, sparksql.PartitionField{Column: name}) {
+			return "the scope is not made of whole partitions"
+		}
+	}
+	for _, column := range f.table.Columns {
+		// Spark turns "= FALSE" into a NOT, which for Iceberg holds of NULL too.
+		if column.Type.Kind == "BOOLEAN" && slices.Contains(d.Scope[column.Name], "false") {
+			return "its REPLACE WHERE takes NULL for false"
+		}
+	}
+	return ""
 }
 
 // undo says what keeps the old rows.
@@ -82,6 +103,9 @@ func partitionsEndWithSlices(fields []sparksql.PartitionField, column sparksql.F
 
 func cutsAtEveryEdge(transform string, column sparksql.Type, all []sqlgen.Slice) bool {
 	for _, slice := range all {
+		if job.ValueOf(slice) != "" {
+			return transform == ""
+		}
 		start, end := slice.Wall()
 		if column.KeyType() == sqlgen.InstantColumn { // which Iceberg cuts in UTC
 			start, end = slice.Start.UTC(), slice.End.UTC()
@@ -106,6 +130,8 @@ func cutsAt(transform string, edge time.Time) bool {
 		return startsDay
 	case "months":
 		return startsDay && edge.Day() == 1
+	case "years":
+		return startsDay && edge.YearDay() == 1
 	}
 	return false
 }

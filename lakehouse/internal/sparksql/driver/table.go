@@ -58,6 +58,9 @@ func (t *table) Inspect(ctx context.Context, mayCreate bool) error {
 	if err := keepMicroseconds(ctx, t.session); err != nil {
 		return err
 	}
+	if err := keepValuesFromMetastore(ctx, t.session, t.request); err != nil {
+		return err
+	}
 	version, err := t.session.Version(ctx)
 	if err != nil {
 		return err
