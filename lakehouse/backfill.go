@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/lakefill/lakefill/lakehouse/internal/engine"
+	"github.com/lakefill/lakefill/lakehouse/internal/fill"
 	"github.com/lakefill/lakefill/lakehouse/internal/inspect"
 	"github.com/lakefill/lakefill/lakehouse/internal/ledger"
 	"github.com/lakefill/lakefill/lakehouse/internal/pace"
@@ -149,6 +150,7 @@ func (b *Backfill) work(as identity) engine.Work {
 		Atomic:      b.options.Atomic,
 		Deferred:    b.draft.countHeldBack(),
 		Checks:      b.draft.checks,
+		Unchanged:   fill.Others(b.table.Job, fill.NamesOf(table.Columns)),
 		Old:         table.Version,
 		Keep:        b.options.keep(),
 		Pace:        b.pace,

@@ -26,6 +26,8 @@ type Plan struct {
 	Undoes       string    `json:"undoes,omitempty"`       // the id of the run that it takes back
 	Columns      []string  `json:"columns"`                // the table's, each with its type
 	AddsColumns  []string  `json:"adds_columns,omitempty"` // those of Columns that the run adds
+	Fills        []string  `json:"fills,omitempty"`        // the only columns that the run sets, if the job is a fill
+	Key          []string  `json:"key,omitempty"`          // by which a fill's values find their rows
 	Gaps         []string  `json:"gaps"`                   // the names of the slices that have no rows now
 	Commits      int       `json:"commits"`
 	CommitsExact bool      `json:"commits_exact"`        // if not, it is the most: slices that are ready together share one
@@ -61,6 +63,8 @@ type SliceState struct {
 	BytesBefore *int64 `json:"bytes_before,omitempty"`
 	// Checksum is of the rows that were written. It is set only for a table that keeps no versions.
 	Checksum string `json:"checksum,omitempty"`
+	// RowsUnfilled counts the rows that a fill gave no value, and that keep their own. It is nil for any other job.
+	RowsUnfilled *int64 `json:"rows_unfilled,omitempty"`
 }
 
 func (s SliceState) isUnfinished() bool { return engine.SliceRecord(s).IsUnfinished() }

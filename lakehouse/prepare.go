@@ -113,6 +113,9 @@ func (p planner) plan(ctx context.Context) (err error) {
 	if err := p.checkOptionsFitTable(); err != nil {
 		return err
 	}
+	if err := p.planFill(); err != nil {
+		return err
+	}
 	p.draft.checks, err = p.table.FitChecks(ctx, p.compute.Checks)
 	if err != nil {
 		return err

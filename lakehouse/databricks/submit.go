@@ -159,6 +159,7 @@ func (s *submitter) newAttempt(ctx context.Context, journal engine.Attempt, work
 	if err != nil {
 		return nil, err
 	}
+	s.table.countUnfilled(ctx, work, journal.Slices)
 	attempt.Attempt = journal
 	attempt.Version = journal.FormatVersion()
 	attempt.Table = s.table.request.Job.Table // in full
@@ -249,6 +250,7 @@ func outcomeOf(task engine.Task, slice engine.SliceRecord) engine.Outcome {
 		Status:    slice.Status,
 		Rows:      watch.RowsOf(slice),
 		Message:   slice.Message,
+		Unfilled:  slice.RowsUnfilled,
 		Uncertain: slice.Uncertain,
 		Landed:    slice.Status == engine.Failed && slice.IsWritten(),
 		Checksum:  slice.Checksum,

@@ -122,6 +122,7 @@ func (t *table) open(ctx context.Context) error {
 			t.assessStaging()
 		}
 	}
+	t.assessFill()
 	d.NoRetries = t.whyNoRetries()
 	t.warnOfWhatIsNotReadBack()
 	return nil

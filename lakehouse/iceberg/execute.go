@@ -41,6 +41,7 @@ func (t *openTable) Stage(ctx context.Context, batch []engine.Task) ([]publisher
 	staged := make([]publisher.StagedSlice, len(batch))
 	for i, task := range batch {
 		staged[i].Task = task
+		staged[i].Unfilled = t.unfilledIn(task.Slice)
 	}
 	for _, file := range files {
 		slice := &staged[file.Slice]

@@ -19,6 +19,7 @@ import (
 	"github.com/lakefill/lakefill/lakehouse/internal/option"
 	"github.com/lakefill/lakefill/lakehouse/internal/sparksql"
 	"github.com/lakefill/lakefill/sqlgen"
+	"github.com/lakefill/lakefill/sqlgen/job"
 )
 
 // openTable is one table, open for one backfill.
@@ -119,6 +120,7 @@ func (t *openTable) describe(tbl *table.Table) engine.Description {
 		Undo:        undoOn(service, tbl),
 		Pinned:      t.sources.pinned,
 		ReadsItself: t.sources.readsOwnTable,
+		Fills:       job.IsFill(t.job),
 	}
 	description.Partitions, description.Clustering = t.layout.ArrangingColumns()
 	if description.Exists {

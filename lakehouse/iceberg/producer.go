@@ -9,6 +9,7 @@ import (
 	"github.com/lakefill/lakefill/lakehouse/iceberg/internal/layout"
 	"github.com/lakefill/lakefill/lakehouse/internal/engine"
 	"github.com/lakefill/lakefill/sqlgen"
+	"github.com/lakefill/lakefill/sqlgen/job"
 )
 
 // producer is where a slice's new rows come from.
@@ -33,7 +34,11 @@ type producer interface {
 type producers struct{ table *openTable }
 
 func (p producers) Computing(compute engine.Compute) producer {
-	return &computing{table: p.table, request: compute}
+	query := &computing{table: p.table, request: compute}
+	if job.IsFill(p.table.job) {
+		return &filling{computing: query}
+	}
+	return query
 }
 
 func (p producers) Restoring(engine.Restore) producer { return restoring(p) }

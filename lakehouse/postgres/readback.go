@@ -74,6 +74,9 @@ func (c *commit) judgeChangedValues(ctx context.Context, staged stagedSlice, tab
 	changed = slices.DeleteFunc(changed, func(column rowcheck.Column) bool { return slices.Contains(drawn, column.Name) })
 	names := strings.Join(namesOf(changed), ", ")
 	source := staged.Result.Source
+	if cause := c.table.judgeFilledSlice(changed); cause != "" {
+		return cause, nil
+	}
 	switch {
 	case len(changed) == 0 && len(drawn) > 0:
 		return "", nil

@@ -17,7 +17,7 @@ type givenID struct {
 // findGivenIDs looks at the columns that have a sequence, and whose values did not come from it.
 func (c *commit) findGivenIDs(ctx context.Context) error {
 	for _, column := range c.table.attributes {
-		if column.sequence == "" || column.Kind != rowcheck.Integer {
+		if column.sequence == "" || column.Kind != rowcheck.Integer || c.table.keepsValuesOf(column.Name) {
 			continue
 		}
 		var queries []string

@@ -10,6 +10,7 @@ import (
 
 	"github.com/lakefill/lakefill/lakehouse/internal/executor"
 	"github.com/lakefill/lakefill/sqlgen"
+	"github.com/lakefill/lakefill/sqlgen/job"
 )
 
 // deleteInsert deletes the slices' rows and inserts the new ones. It suits any table, and fires its triggers.
@@ -102,6 +103,9 @@ func (deleteInsert) moveOutOfHeirs(ctx context.Context, c *commit) error {
 	heirs, err := c.table.heirsWithRows(ctx, c.session, c.slices)
 	if err != nil {
 		return err
+	}
+	if len(heirs) > 0 && job.IsFill(c.table.job) {
+		return tableChanged(heirsObstacle(heirs))
 	}
 	c.shape.Heirs = map[string]tableShape{}
 	for i, heir := range heirs {

@@ -25,6 +25,7 @@ type table struct {
 
 	columns    []rowcheck.Column // those that are staged, checked and compared, ending with the added ones
 	added      []rowcheck.Column // those that the run adds
+	given      []rowcheck.Column // those that a fill's query returns, in its order
 	keyColumns []rowcheck.Column
 	slicer     replace.Slicer
 }

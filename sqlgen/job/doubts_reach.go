@@ -37,7 +37,7 @@ var leadingCount = regexp.MustCompile(`^'?\s*(\d+)`)
 // ownSliceDoubts warns of a query that reads the very rows that it replaces, since each run then builds on the last.
 func (q *Query) ownSliceDoubts() []Doubt {
 	readers, firstAt := q.readersOf(q.job.Table)
-	if len(readers) == 0 {
+	if len(readers) == 0 || !q.buildsOnOwnValues() {
 		return nil
 	}
 	filters := q.sliceFilters()

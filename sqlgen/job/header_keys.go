@@ -59,6 +59,14 @@ var headerKeys = map[string]headerKey{
 		read:   columnList(func(j *Job, names []string) { j.Audit = names }),
 		remedy: "List columns, as in [loaded_at].",
 	},
+	"key": {
+		read:   someColumns(func(j *Job, names []string) { j.fill.Key = names }),
+		remedy: "List the columns that identify a row, as in [order_id, line].",
+	},
+	"fill": {
+		read:   someColumns(func(j *Job, names []string) { j.fill.Columns = names }),
+		remedy: "List the columns that the query gives values for, as in [tax].",
+	},
 	"connection": {
 		read:   oneValue(asText, func(j *Job, name string) { j.Connection = name }),
 		remedy: "Name a connection of lakefill.yaml.",

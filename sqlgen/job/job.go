@@ -35,6 +35,7 @@ type Job struct {
 	bodyStart int            // the offset past the header
 	keyLines  map[string]int // the line of each key that the header has
 	format    string         // the header's partition_format
+	fill      Fill
 	valid     validity
 	vars      map[string]string
 	scope     Scope

@@ -63,6 +63,9 @@ func (p Pin) spell(column string, textOf func(pinCondition) string) string {
 
 // Pins lists the columns that the query seems to hold to a few values, but for the job's partition.
 func (q *Query) Pins() []Pin {
+	if IsFill(q.job) { // which deletes no row, whatever its query keeps
+		return nil
+	}
 	pins := newPinList()
 	choosingVars := map[string]bool{}
 	for _, c := range q.shape.Comparisons {

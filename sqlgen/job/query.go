@@ -123,6 +123,9 @@ func (q *Query) Fingerprint() string {
 	if j.Grain == Week {
 		fmt.Fprintln(hash, j.weekStart)
 	}
+	if IsFill(j) {
+		fmt.Fprintf(hash, "key: %q fill: %q\n", j.fill.Key, j.fill.Columns)
+	}
 	if j.literalStrings {
 		fmt.Fprintln(hash, "templates: off")
 	}

@@ -233,5 +233,5 @@ func (j *Job) checkScope() error {
 	if count > mostScopeValues {
 		return tooManyScopeValues()
 	}
-	return nil
+	return j.checkFill()
 }

@@ -102,6 +102,7 @@ func planFacts(plan lakehouse.Plan) facts {
 	if plan.Undoes == "" {
 		list.add(labelFingerprint, plan.Fingerprint)
 	}
+	list.add("Fills", fills(plan))
 	list.add("Adds", strings.Join(plan.AddsColumns, ", "))
 	list.add(labelResumes, prefixed("run ", plan.Resumes))
 	list = append(list, skipFacts(plan)...)

@@ -84,7 +84,7 @@ func (p *Progress) printLine(slice lakehouse.SliceState) {
 	case !p.countsRows:
 		fmt.Fprintln(p.out, line)
 	case slice.Status != lakehouse.Staged:
-		fmt.Fprintf(p.out, "%s: %s -> %s rows\n", line, humanize.Comma(slice.RowsBefore), optionalCount(slice.RowsAfter))
+		fmt.Fprintf(p.out, "%s: %s -> %s rows%s\n", line, humanize.Comma(slice.RowsBefore), optionalCount(slice.RowsAfter), unfilledNote(slice))
 	}
 }
 

@@ -29,6 +29,7 @@ func Summary(run lakehouse.Run, took time.Duration) string {
 		fmt.Fprintf(&out, "Run %s replaced %s with %s%s.\n",
 			run.ID, count(done.rowsBefore, "row"), humanize.Comma(done.rowsAfter), prefixed(", undoing run ", run.Undoes))
 	}
+	out.WriteString(suffixed(unfilledSummary(run), "\n"))
 	out.WriteString(suffixed(advice(run.ID, run.Status, run.Slices), "\n"))
 	return out.String()
 }
@@ -63,6 +64,7 @@ func Run(run lakehouse.Run) string {
 		{labelFingerprint, run.Fingerprint},
 		{"Started", timestamp(run.Started) + prefixed(" by ", run.By)},
 		{"Slices", statusCounts(run.Slices)},
+		{"Filled", unfilledSummary(run)},
 		{"URL", run.URL},
 		{commandLabel(run.Status), run.Command},
 	}

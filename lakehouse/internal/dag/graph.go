@@ -126,6 +126,9 @@ func groupByTable(members []Member) []*Table {
 func (v *Version) linkTo(tables []*Table) {
 	for _, name := range TablesRead(v.Job, v.Dialect) {
 		for _, table := range tablesNamed(tables, v.spellings(name), v.Place) {
+			if slices.Contains(table.Versions, v) && !NeedsOrder(v.Job, v.Dialect) {
+				continue
+			}
 			if !v.reads(table) {
 				v.Reads = append(v.Reads, table)
 			}

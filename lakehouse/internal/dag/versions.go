@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/lakefill/lakefill/sqlgen"
+	"github.com/lakefill/lakefill/sqlgen/job"
 )
 
 func byValidity(a, b *Version) int {
@@ -32,6 +33,9 @@ func (t *Table) checkSuccession(older, newer *sqlgen.Job) error {
 	_, olderEnds := older.Valid()
 	newerStarts, newerEnds := newer.Valid()
 	switch {
+	case (olderEnds.IsZero() || newerStarts.IsZero()) && job.IsFill(older) != job.IsFill(newer):
+		return refuse("fill", "one of them is a fill, whose values the other would overwrite",
+			"Move the fill out of the folder and run it by itself, and have the other job give the column from now on.")
 	case olderEnds.IsZero() || newerStarts.IsZero():
 		return refuse("valid", "their dates overlap",
 			"Give each its own dates, as with valid: {to: 2025-02-28} and valid: {from: 2025-03-01}, or move one out of the folder.")

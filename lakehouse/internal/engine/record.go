@@ -30,6 +30,8 @@ type SliceRecord struct {
 	Uncertain   bool      `json:"uncertain,omitempty"`
 	BytesBefore *int64    `json:"bytes_before,omitempty"`
 	Checksum    string    `json:"checksum,omitempty"`
+
+	RowsUnfilled *int64 `json:"rows_unfilled,omitempty"`
 }
 
 // IsUnfinished reports whether the slice is still to do.
@@ -44,6 +46,7 @@ func (s SliceRecord) After(outcome Outcome) SliceRecord {
 	s.Message = outcome.Message
 	s.Uncertain = outcome.Uncertain
 	s.Checksum = outcome.Checksum
+	s.RowsUnfilled = outcome.Unfilled
 	if outcome.Status != Failed {
 		s.RowsAfter = Counted(outcome.Rows)
 	}

@@ -62,6 +62,8 @@ type Description struct {
 	Pinned    []string // the sources that every slice reads at one version, each with that version
 	// ReadsItself means that the query reads this table, so each slice must see the one before it published.
 	ReadsItself bool
+	// Fills means that the job is a fill, and that the engine joins its values to the table's rows.
+	Fills bool
 	// Conflicts means that writes to different slices would fail one another.
 	Conflicts bool
 	// NoRetries says why a submitted slice that fails is never tried again. It is "" if one may be.

@@ -28,6 +28,9 @@ type Work struct {
 	// Deferred counts the run's slices that are still to do, and are not in this work.
 	Deferred int
 
+	// Unchanged is set for a fill. It names the columns in which the new rows must be proved to be the old ones.
+	Unchanged []string
+
 	Checks rowcheck.Checks
 	Old    Version       // in which checks find a slice's old rows
 	Keep   time.Duration // how long old data is to be kept for an undo; 0 for no longer than it is anyway
@@ -89,6 +92,8 @@ type Outcome struct {
 	Status  Status
 	Rows    int64 // what the query gave, unless the slice failed; or Uncounted
 	Message string
+	// Unfilled counts the rows that a fill gave no value. It is nil for any other job.
+	Unfilled *int64
 	// Uncertain is set for a failed slice that may have been changed all the same.
 	Uncertain bool
 	// Landed is set for a failed slice whose commit is in the table, and does not match what was checked.

@@ -6,7 +6,9 @@ import (
 	"slices"
 
 	"github.com/lakefill/lakefill/lakehouse/internal/engine"
+	"github.com/lakefill/lakefill/lakehouse/internal/fill"
 	"github.com/lakefill/lakefill/lakehouse/internal/guard"
+	"github.com/lakefill/lakefill/lakehouse/internal/pace"
 	"github.com/lakefill/lakefill/lakehouse/internal/rowcheck"
 	"github.com/lakefill/lakefill/sqlgen"
 )
@@ -30,6 +32,9 @@ func computeAndCheck[R any](ctx context.Context, work engine.Work, stager Stager
 			return err
 		}
 		for i := range staged {
+			if err := proveUnchanged(ctx, work, stager, staged[i]); err != nil {
+				return err
+			}
 			staged[i].refusal, err = refusalOf(ctx, work, stager, staged[i])
 			if err != nil {
 				return fmt.Errorf("running the checks: %w", err)
@@ -44,6 +49,25 @@ func computeAndCheck[R any](ctx context.Context, work engine.Work, stager Stager
 }
 
 func nameOf(tasks []engine.Task) string { return sqlgen.Range(engine.SlicesOf(tasks)).String() }
+
+// proveUnchanged fails unless a fill's staged rows are the slice's old ones in every other column.
+func proveUnchanged[R any](ctx context.Context, work engine.Work, stager Stager[R], s Staged[R]) error {
+	if len(work.Unchanged) == 0 {
+		return nil
+	}
+	old, err := stager.Reader().Stored(ctx, work.Old, []sqlgen.Slice{s.Task.Slice})
+	if err != nil {
+		return err
+	}
+	if err := fill.Prove(ctx, stager.Reader(), work.Unchanged, old, stager.RowsOf(s)); err != nil {
+		return err
+	}
+	// A table with no versions is read as it is now. The guards would blame the query for rows that another writer removed.
+	if s.Rows != s.Task.RowsBefore {
+		return pace.Final{Err: &ConflictError{}}
+	}
+	return nil
+}
 
 // refusalOf says why the guards or the job's checks keep a slice from being published, or gives "".
 func refusalOf[R any](ctx context.Context, work engine.Work, stager Stager[R], s Staged[R]) (string, error) {

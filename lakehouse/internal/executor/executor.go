@@ -27,6 +27,8 @@ type Staged[R any] struct {
 	Task   engine.Task
 	Rows   int64
 	Result R
+	// Unfilled counts the rows that a fill gave no value. It is nil for any other job.
+	Unfilled *int64
 
 	refusal string // why it must not be published
 }

@@ -13,7 +13,7 @@ import (
 func (p *publisher[R]) conclude(ctx context.Context, staged []Staged[R], stamp engine.Stamp, receipt engine.Receipt) bool {
 	outcomes := make([]engine.Outcome, len(staged))
 	for i, s := range staged {
-		outcomes[i] = engine.Outcome{Task: s.Task, Status: engine.Done, Rows: s.Rows}
+		outcomes[i] = engine.Outcome{Task: s.Task, Status: engine.Done, Rows: s.Rows, Unfilled: s.Unfilled}
 	}
 	mismatches := receipt.Verify(stamp.Slices)
 	for _, mismatch := range mismatches {

@@ -49,7 +49,7 @@ func (r *TableReader) checksumsAt(
 		relation = past.relation
 	}
 	counter := r.Counter()
-	counter.Measures = []sqlengine.Measure{{Value: r.Table.RowHash()}}
+	counter.Measures = []sqlengine.Measure{{Value: r.Table.presentRowHash()}}
 	return counter.CountStored(ctx, relation, some)
 }
 

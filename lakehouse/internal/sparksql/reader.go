@@ -22,6 +22,7 @@ type TableReader struct {
 	Table      *Table
 	Exists     bool
 	KeyColumns []Field
+	Fill       jobmodel.Fill // as the table spells it; empty unless the job is a fill
 
 	session  Session
 	request  engine.Request

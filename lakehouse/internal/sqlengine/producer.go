@@ -48,12 +48,17 @@ func (e *QueryError) Unwrap() error { return e.Err }
 
 // producers makes the producers for one open table.
 type producers struct {
-	job    *sqlgen.Job
-	format ReadableFormat
+	job     *sqlgen.Job
+	format  ReadableFormat
+	session Session
 }
 
 func (p producers) Computing(compute engine.Compute) Producer {
-	return computing{Compute: compute, job: p.job, format: p.format}
+	query := computing{Compute: compute, job: p.job, format: p.format}
+	if filler, canFill := p.format.(Filler); canFill && job.IsFill(p.job) {
+		return &filling{computing: query, filler: filler, session: p.session}
+	}
+	return query
 }
 
 func (p producers) Restoring(engine.Restore) Producer { return restoring{format: p.format} }

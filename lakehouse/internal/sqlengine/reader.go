@@ -19,7 +19,7 @@ var _ engine.Reader = (*Reader)(nil)
 
 // OpenToRead fits a request to its table, and describes that. It is for an engine that does its own writing.
 func OpenToRead(ctx context.Context, request engine.Request, session Session, format ReadableFormat) (*Reader, engine.Description, error) {
-	producer := engine.Produce[Producer](request.Producer, producers{job: request.Job, format: format})
+	producer := engine.Produce[Producer](request.Producer, producers{job: request.Job, format: format, session: session})
 	if err := producer.Fit(ctx); err != nil {
 		return nil, engine.Description{}, err
 	}

@@ -88,6 +88,8 @@ type Rows struct {
 	LeftOut []string
 	// Placements is set for old rows that do not all go back into the table itself.
 	Placements []Placement
+	// Unfilled is set for a fill's rows as they are staged. It counts those that got no value, for each slice.
+	Unfilled []int64
 	// AreOld means that the table has held these very rows before. The producer sets it.
 	AreOld bool
 }

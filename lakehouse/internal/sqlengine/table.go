@@ -50,7 +50,8 @@ func (t *table[H]) Stage(ctx context.Context, batch []engine.Task) ([]StagedSlic
 
 // stage stores a batch's rows and counts them there, so the rows that are checked are the rows that are published.
 func (t *table[H]) stage(ctx context.Context, batch []engine.Task) ([]StagedSlice[H], error) {
-	rows, err := t.producer.Rows(ctx, batch)
+	rows, release, err := t.rowsToStage(ctx, batch)
+	defer release()
 	if err != nil {
 		return nil, err
 	}
@@ -70,6 +71,9 @@ func (t *table[H]) stage(ctx context.Context, batch []engine.Task) ([]StagedSlic
 	for i, task := range batch {
 		part := Part[H]{Staging: staging, Source: rows, Count: counts[i]}
 		staged[i] = StagedSlice[H]{Task: task, Rows: counts[i].Rows, Result: part}
+		if rows.Unfilled != nil {
+			staged[i].Unfilled = &rows.Unfilled[i]
+		}
 	}
 	if err := t.format.Prepare(ctx, staged); err != nil {
 		return nil, err

@@ -9,6 +9,7 @@ import (
 	"github.com/lakefill/lakefill/lakehouse/internal/engine"
 	"github.com/lakefill/lakefill/lakehouse/internal/sparksql"
 	"github.com/lakefill/lakefill/sqlgen"
+	"github.com/lakefill/lakefill/sqlgen/job"
 )
 
 // Producer spells where a task's new rows come from.
@@ -35,12 +36,16 @@ type producers struct {
 }
 
 func (p producers) Computing(compute engine.Compute) Producer {
-	return fittedQuery{
+	query := fittedQuery{
 		jobQuery:   jobQuery{Compute: compute, path: p.request.Job.Path},
 		reader:     p.reader,
 		firstSlice: p.reader.Slicer().Key.Align(p.request.Slices[:1])[0],
 		refitted:   map[string]string{},
 	}
+	if job.IsFill(p.request.Job) {
+		return filledRows{query}
+	}
+	return query
 }
 
 func (p producers) Restoring(engine.Restore) Producer { return OldRows(p.reader) }

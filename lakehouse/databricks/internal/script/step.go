@@ -46,6 +46,8 @@ type Step struct {
 	plan    *Plan
 	tasks   []engine.Task // one for each slice
 	batches []batch
+	// keyGuards are the statements by which a fill checks its keys.
+	keyGuards []string
 }
 
 // batch is slices that are computed together.
@@ -66,6 +68,11 @@ func (p *Plan) Step(ctx context.Context, batches ...[]engine.Task) (Step, error)
 		}
 		rows = p.Table.RowsInScope(p.Slicer.Key, rows)
 		step.batches = append(step.batches, batch{slices: engine.SlicesOf(tasks), rows: rows})
+		guards, err := p.keyGuards(ctx, engine.SlicesOf(tasks))
+		if err != nil {
+			return Step{}, err
+		}
+		step.keyGuards = append(step.keyGuards, guards...)
 	}
 	return step, nil
 }
@@ -82,6 +89,7 @@ func (s Step) predicate() string { return s.plan.Slicer.Predicate(s.Slices...) }
 func (s Step) Statements(turn Turn) ([]string, error) {
 	statements := []string{replace.SetTimeZone(s.plan.Request.Job.Timezone.String())}
 	statements = append(statements, s.spellingGuard()...)
+	statements = append(statements, s.keyGuards...)
 	for _, setting := range s.settings() {
 		statements = append(statements, setting.Statement())
 	}

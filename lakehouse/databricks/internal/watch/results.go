@@ -10,6 +10,7 @@ import (
 	"github.com/lakefill/lakefill/lakehouse/databricks/internal/script"
 	"github.com/lakefill/lakefill/lakehouse/databricks/internal/store"
 	"github.com/lakefill/lakefill/lakehouse/internal/engine"
+	"github.com/lakefill/lakefill/lakehouse/internal/fill"
 	"github.com/lakefill/lakefill/lakehouse/internal/guard"
 	"github.com/lakefill/lakefill/lakehouse/internal/rowcheck"
 	"github.com/lakefill/lakefill/lakehouse/internal/sparksql"
@@ -154,11 +155,14 @@ func indexOfLabel(names []string, label string) int {
 func (r *results) recordProblem(record *engine.SliceRecord, problem script.Problem) {
 	record.Status = problem.Status
 	record.Message = problem.Cause
+	record.RowsUnfilled = nil
 	strayKey, isStray := problem.StrayKey()
 	breach, isBreach := problem.Breach()
 	switch {
 	case isStray:
 		record.Message = guard.StrayRow(strayKey).Error()
+	case fill.KeyFault(problem.Cause) != nil:
+		record.Message = fill.KeyFault(problem.Cause).Error()
 	case rowcheck.IsFailure(problem.Cause):
 		record.Message = rowcheck.Explain(problem.Cause)
 	case isBreach:

@@ -11,8 +11,8 @@ import (
 // checkSession runs the queries of checks, and can hold them back while the table is altered.
 //
 // Spark caches a file table's definition in the session. A query that was being analysed during an ALTER TABLE would put
-// the old one back at any moment afterwards, even after a refresh. Only checks read the table beside a commit: a job
-// whose own query reads it runs one batch at a time.
+// the old one back at any moment afterwards, even after a refresh. Only checks and fills read the table beside a commit:
+// any other job whose query reads it runs one batch at a time.
 type checkSession struct {
 	session Session
 	turn    sync.RWMutex

@@ -30,6 +30,7 @@ func (t *table) Computed(ctx context.Context, query *sqlgen.Query, batch []sqlge
 
 // Stage computes a batch into a staging table. If the request wants none, the rows stay a query.
 func (t *table) Stage(ctx context.Context, rows sqlengine.Rows, batch []sqlgen.Slice) (staging, error) {
+	defer t.holdOffAlter()()
 	handle := &stagedBatch{slices: batch, unpublished: len(batch)}
 	numbered := t.Table.WithNumberedNames(rows.Query)
 	relation := "(" + numbered + ")"
