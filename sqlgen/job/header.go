@@ -20,13 +20,23 @@ type Outline struct {
 	QueryStart int // the offset past the header
 	Audit      []string
 	Table      []string
+	IsByValue  bool     // its grain is value, so :value is its slice marker
+	Scoped     []string // the columns that its where names
 }
 
 // ParseOutline reads the header of decoded text, if it has one, and nothing else.
 func ParseOutline(path, source string) (Outline, error) {
 	j := &Job{Path: path, source: source, keyLines: map[string]int{}}
 	err := j.readHeader()
-	return Outline{HasHeader: j.bodyStart > 0, QueryStart: j.bodyStart, Audit: j.Audit, Table: j.Table}, err
+	outline := Outline{
+		HasHeader:  j.bodyStart > 0,
+		QueryStart: j.bodyStart,
+		Audit:      j.Audit,
+		Table:      j.Table,
+		IsByValue:  j.Grain == Value,
+		Scoped:     j.scope.Columns(),
+	}
+	return outline, err
 }
 
 // headerOpening matches "/* lakefill" and what shows it to be no ordinary comment: a line's end, "*/" or a key.

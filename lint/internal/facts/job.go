@@ -12,7 +12,9 @@ type Job struct {
 	UsesSlice bool // the query has a slice marker
 	HasHeader bool // if so, Audit lists all its audit columns
 	Audit     []string
-	Key       string // of its table, if that is known
+	IsByValue bool     // its slices are values, and its marker is :value
+	Scoped    []string // the columns by which its header limits the rows that it replaces, in lower case
+	Key       string   // of its table, if that is known
 	Latest    []Latest
 	Lookback  Lookback
 	Dialect   token.Dialect // the one in which its query was recognised

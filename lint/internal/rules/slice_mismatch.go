@@ -43,11 +43,14 @@ func (p *pass) compareWithDelete(e, removal *effect) {
 
 func (p *pass) checkJob() {
 	if !p.Job.UsesSlice {
-		p.error(p.Job.Offset, "the query uses no slice marker, so every slice would get the same rows. "+
-			"Filter on :start and :end, or on :day.")
+		markers := ":start and :end, or on :day"
+		if p.Job.IsByValue {
+			markers = ":value"
+		}
+		p.error(p.Job.Offset, "the query uses no slice marker, so every slice would get the same rows. Filter on %s.", markers)
 	}
 	for e := range p.writes {
-		if m := e.narrowerFilter(nil, bounding(e.Rows)); m != nil && m.doubt == "" {
+		if m := e.narrowerFilter(p.selectedBy(e.Rows), bounding(e.Rows)); m != nil && m.doubt == "" {
 			p.warn(m.offset, "%s. That is right only if it holds no others. Leave the filter out.", m.message)
 		}
 		for _, source := range e.Rows.Sources {
@@ -59,6 +62,19 @@ func (p *pass) checkJob() {
 			}
 		}
 	}
+}
+
+// selectedBy names the columns, other than dates, by which a job limits the rows that it replaces.
+func (p *pass) selectedBy(rows facts.Rows) []string {
+	columns := slices.Clone(p.Job.Scoped)
+	for _, source := range rows.Sources {
+		for _, c := range source.Conditions {
+			if p.Job.IsByValue && c.Value.Kind == facts.Parameter && strings.EqualFold(c.Value.Base, "value") {
+				columns = append(columns, c.Column)
+			}
+		}
+	}
+	return columns
 }
 
 // isEndMarker reports whether a value is a slice's end, and not moved from it.

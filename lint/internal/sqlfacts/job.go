@@ -2,6 +2,7 @@ package sqlfacts
 
 import (
 	"errors"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -33,11 +34,15 @@ func FindJob(file *facts.File, text string, dialect token.Dialect, isKnownJob bo
 	if query.isOneQuery && (isKnownJob || looksLikeJob) {
 		file.Job = &facts.Job{
 			Offset:    outline.QueryStart + query.offset,
-			UsesSlice: query.usesSlice,
+			UsesSlice: query.usesSlice || outline.IsByValue && query.usesValue,
+			IsByValue: outline.IsByValue,
 			HasHeader: outline.HasHeader,
 			Audit:     outline.Audit,
 			Key:       facts.TableKey(strings.Join(outline.Table, ".")),
 			Dialect:   dialect,
+		}
+		for _, column := range outline.Scoped {
+			file.Job.Scoped = append(file.Job.Scoped, strings.ToLower(column))
 		}
 	}
 	return outline.QueryStart
@@ -57,8 +62,11 @@ type survey struct {
 	isMisquoted bool // Spark's rules leave a quote open, so it is in another dialect
 	offset      int  // of the first token
 	usesSlice   bool
+	usesValue   bool          // it has :value, or a template that may stand for that
 	outermost   []token.Token // the first few tokens, and all that are outside parentheses
 }
+
+var valueMarker = regexp.MustCompile(`(?i)^:value$|\{\{\s*value\b|\$\{(\w+:)?value\}`)
 
 // surveyQuery stops as soon as the text is seen to be no single query, unless it is known to be a job's.
 func surveyQuery(text string, dialect token.Dialect, isKnownJob bool) survey {
@@ -86,6 +94,9 @@ func surveyQuery(text string, dialect token.Dialect, isKnownJob bool) survey {
 		}
 		if t.Kind != token.Word && t.Kind != token.Symbol && sqlgen.IsSliceMarker(t) {
 			found.usesSlice = true
+		}
+		if t.Kind != token.Word && valueMarker.MatchString(t.Text) {
+			found.usesValue = true
 		}
 		if t.Text == ")" {
 			depth--
