@@ -34,7 +34,8 @@ func GenerateScheduled(
 	if err != nil {
 		return nil, nil, err
 	}
-	schedule.ReadsTarget = slices.ContainsFunc(dag.TablesRead(job, dialect), sqlgen.TableName(job.Table).MayMatch)
+	schedule.ReadsTarget = slices.ContainsFunc(dag.TablesRead(job, dialect), sqlgen.TableName(job.Table).MayMatch) &&
+		dag.NeedsOrder(job, dialect)
 	project, err := write(schedule)
 	if err != nil {
 		return nil, nil, err

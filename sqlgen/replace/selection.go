@@ -149,7 +149,7 @@ func (w *Writer) typedValues(all []job.Slice) []job.Slice {
 
 // filtered gives those of a query's rows that are in the scope.
 func (w *Writer) filtered(query string) string {
-	if len(w.scope) == 0 {
+	if !w.filtersRows() {
 		return query
 	}
 	return "SELECT * FROM (\n" + query + "\n) AS lakefill_query WHERE " + w.inScope

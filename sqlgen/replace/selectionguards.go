@@ -28,7 +28,7 @@ func (w *Writer) unknownValueGuards(b batch) []guard {
 	if len(w.scope) == 0 || !w.isFirst(b) {
 		return nil
 	}
-	if _, mustHaveRows := w.emptyGuardOf(b); mustHaveRows && w.hasOneScopeValue() {
+	if _, mustHaveRows := w.emptyGuardOf(b); mustHaveRows && w.hasOneScopeValue() && !w.IsFill() {
 		return nil // the empty-result guard stops it, and need not read the table
 	}
 	var counts, named []string
@@ -51,8 +51,12 @@ func (w *Writer) unknownValueGuards(b batch) []guard {
 	counted := "SELECT " + strings.Join(counts, ",\n    ") + " FROM "
 	// BigQuery may demand a filter on the partition column.
 	old := w.tableToRead() + " WHERE " + w.dialect.QuoteName(w.Job.Partition[0]) + " IS NOT NULL AND " + sqltext.AnyOf(anyColumn)
+	sides := counted + rowsName + "\n  UNION ALL " + counted + old
+	if w.IsFill() { // which adds no rows
+		sides = counted + old
+	}
 	unknown := "SELECT CASE " + strings.Join(named, "\n    ") + " END AS lakefill_unknown\n" +
-		"  FROM (" + counted + rowsName + "\n  UNION ALL " + counted + old + ") AS lakefill_both"
+		"  FROM (" + sides + ") AS lakefill_both"
 	return []guard{{
 		cause:     "the scope probably has a typo, since no row of the table or of this result has",
 		offenders: "(" + unknown + ") AS lakefill_values WHERE lakefill_unknown IS NOT NULL",

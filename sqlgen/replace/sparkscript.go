@@ -102,12 +102,15 @@ func (w *Writer) SurveyStatement() string {
 
 // SparkWrite is the statement that replaces a batch.
 func (w *Writer) SparkWrite(text BatchText) string {
+	if w.IsFill() {
+		return w.mergeValues(text)
+	}
 	return w.Target.Spark.statement(w, text.Predicate, w.GuardedRows(text))
 }
 
 // GuardedRows is a query that gives a batch's new rows, or else fails.
 func (w *Writer) GuardedRows(text BatchText) string {
-	with := "WITH " + rowsName + " AS (\n" + w.filtered(text.Query) + "\n)\n"
+	with := w.withRows(text.Query)
 	tableGuards := w.branches(text.Name, w.tableGuards(text.Predicate))
 	if len(w.Job.Columns) == 0 {
 		// A struct lets the guard wrap columns whose names are unknown, and keeps their order.
@@ -124,6 +127,11 @@ func (w *Writer) GuardedRows(text BatchText) string {
 	return with + "SELECT " + strings.Join(columns, ", ") + "\nFROM " + rowsName + text.SliceGuards + tableGuards
 }
 
+// withRows starts a statement in which the query's rows have their name.
+func (w *Writer) withRows(query string) string {
+	return "WITH " + rowsName + " AS (\n" + w.filtered(query) + "\n)\n"
+}
+
 // unlessStray is an expression that gives a value for a row of the batch, and fails for any other.
 func (w *Writer) unlessStray(value string, text BatchText) string {
 	strays := StrayGuard{Belongs: text.Predicate, OnLines: true}
@@ -138,6 +146,9 @@ func (w *Writer) unlessStray(value string, text BatchText) string {
 // The name and the predicate are those of the slices, or placeholders for them.
 func (w *Writer) SliceGuards(neighbours []job.Slice, name, predicate string) string {
 	b := batch{slices: neighbours, name: name, where: predicate}
+	if w.IsFill() {
+		return w.branches(name, w.fillGuards(b))
+	}
 	return w.emptyBranch(b) + w.branches(name, w.sliceGuards(b))
 }
 

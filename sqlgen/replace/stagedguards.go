@@ -74,6 +74,9 @@ func (w *Writer) failOnCount(b batch, cause, from, having string) string {
 // checkStaged fails if the staged rows must not replace the batch's old ones. Its opening may make a table of the result.
 // It leaves out the survey of the table, which a target adds among these guards or runs apart.
 func (w *Writer) checkStaged(opening string, b batch, more ...guard) string {
+	if w.IsFill() {
+		return w.checkValues(opening, b, more)
+	}
 	guards := slices.Concat(more, w.stagedSpellingGuards(b), w.sliceGuards(b))
 	queries := make([]failingQuery, 0, 2+len(guards))
 	strays := rowsName + " WHERE " + StrayGuard{Belongs: b.where}.IsStray()

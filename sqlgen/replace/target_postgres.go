@@ -32,14 +32,7 @@ const inTransaction = "EXISTS (SELECT FROM " + seenName + ")"
 
 func postgresStep(w *Writer, batches []batch) []string {
 	b := batches[0]
-	// The tally is the slice's count and checksum, which show another writer's change.
-	tally := "SELECT count(*) || ' ' || coalesce(sum(hashtextextended(lakefill_row::text, 0)), 0) FROM " +
-		w.table + " AS lakefill_row WHERE " + b.where
-	sliceChanged := guard{
-		cause:     "another writer changed this slice while the query ran, so run the step again. Rows before",
-		offenders: seenName + " WHERE tally <> (" + tally + ")",
-		example:   "split_part(tally, ' ', 1)",
-	}
+	tally := w.postgresTally(b, "lakefill_row")
 	referrerChanges := fmt.Sprintf(postgresReferrerChanges, w.dialect.QuoteText(w.table))
 	deleteCascaded := guard{
 		cause:     "a foreign key would carry the delete into another table. Rows changed there",
@@ -47,18 +40,7 @@ func postgresStep(w *Writer, batches []batch) []string {
 		example:   "changed::text",
 	}
 	seen := "SELECT (" + tally + ") AS tally,\n  (" + referrerChanges + ") AS changes"
-	statements := []string{
-		PostgresBegin,
-		"SET LOCAL TIME ZONE " + w.zone(),
-		"SET LOCAL DateStyle TO ISO",
-		PostgresAwaitTurn(job.TableName(w.Job.Table).Bare()),
-	}
-
-	// Look at the table.
-	for _, g := range w.surveyGuards {
-		statements = append(statements, w.failOnGuard(b, g))
-	}
-	return append(statements,
+	return append(postgresOpening(w, b),
 		"CREATE TEMPORARY TABLE "+seenName+" ON COMMIT DROP AS "+seen,
 
 		// Compute the rows, and check them.
@@ -69,7 +51,7 @@ func postgresStep(w *Writer, batches []batch) []string {
 
 		// Replace the old ones.
 		PostgresLockOutWriters(w.table),
-		w.failOnGuard(b, sliceChanged),
+		w.failOnGuard(b, postgresSliceChanged(tally)),
 		Delete(w.table, b.where+" AND "+inTransaction),
 		w.failOnGuard(b, deleteCascaded),
 		w.insertStaged(w.table),
@@ -79,6 +61,35 @@ func postgresStep(w *Writer, batches []batch) []string {
 		w.readBack(b),
 		"COMMIT",
 	)
+}
+
+// postgresOpening starts a step's transaction, and looks at how the table spells its dates.
+func postgresOpening(w *Writer, b batch) []string {
+	statements := []string{
+		PostgresBegin,
+		"SET LOCAL TIME ZONE " + w.zone(),
+		"SET LOCAL DateStyle TO ISO",
+		PostgresAwaitTurn(job.TableName(w.Job.Table).Bare()),
+	}
+	for _, g := range w.surveyGuards {
+		statements = append(statements, w.failOnGuard(b, g))
+	}
+	return statements
+}
+
+// postgresTally is a query for the count of a batch's rows, and the checksum of a value of each lakefill_row.
+func (w *Writer) postgresTally(b batch, value string) string {
+	return "SELECT count(*) || ' ' || coalesce(sum(hashtextextended(" + value + "::text, 0)), 0) FROM " +
+		w.table + " AS lakefill_row WHERE " + b.where
+}
+
+// postgresSliceChanged compares a tally with the one that the step took at its start, which shows another writer's change.
+func postgresSliceChanged(tally string) guard {
+	return guard{
+		cause:     "another writer changed this slice while the query ran, so run the step again. Rows before",
+		offenders: seenName + " WHERE tally <> (" + tally + ")",
+		example:   "split_part(tally, ' ', 1)",
+	}
 }
 
 // postgresReferrerChanges counts this session's deletes and updates in the other tables whose foreign keys act on a delete.

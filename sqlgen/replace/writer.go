@@ -45,7 +45,8 @@ type Writer struct {
 	strategy strategy
 	route    Route
 	allows   func(hazard string, s job.Slice) bool
-	canPin   bool // INSERT takes options, as it does from Spark 4.0
+	fill     *Fill // nil for a job of whole rows
+	canPin   bool  // INSERT takes options, as it does from Spark 4.0
 
 	dialect token.Dialect
 	table   string   // quoted
@@ -85,7 +86,7 @@ func NewWriter(request Request) (*Writer, error) {
 	if err != nil {
 		return nil, err
 	}
-	if chosen.refuse != nil {
+	if chosen.refuse != nil && !job.IsFill(folded) { // which has refusals of its own
 		if err := chosen.refuse(folded); err != nil {
 			return nil, err
 		}
@@ -118,6 +119,9 @@ func NewWriter(request Request) (*Writer, error) {
 		key:      job.Unscoped(key),
 		scope:    scopeChoices(request.Job, target.Dialect),
 		probes:   target.probes,
+	}
+	if err := w.useFill(request); err != nil {
+		return nil, err
 	}
 	w.prepare(request.Slices)
 	if err := w.checkChoices(); err != nil {

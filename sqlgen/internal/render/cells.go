@@ -29,6 +29,7 @@ type cellData struct {
 	Target       *replace.Target
 	InDatabricks bool
 	IsScript     bool
+	IsFill       bool
 
 	Notice      []string
 	First, Last string // the names of slices
@@ -63,7 +64,8 @@ func cellsOf(s Script, where host) []cell {
 		Job:          w.Job,
 		Target:       w.Target,
 		InDatabricks: where == inDatabricks,
-		IsScript:     where == inPySparkScript,
+		IsScript:     where == inPySparkScript && !w.IsFill(), // no DataFrame write updates in place
+		IsFill:       w.IsFill(),
 		Notice:       s.Notice,
 		First:        all[0].String(),
 		Last:         all[len(all)-1].String(),
@@ -91,7 +93,7 @@ func cellsOf(s Script, where host) []cell {
 		data.Statement = pythonBlock(asPythonFormat(w.GuardedRows(l.text)))
 	} else {
 		data.Statement = pythonBlock(asPythonFormat(w.SparkWrite(l.text)))
-		data.ChecksOrder = !w.Target.MatchesByName && len(w.Job.Columns) > 0
+		data.ChecksOrder = !w.Target.MatchesByName && len(w.Job.Columns) > 0 && !w.IsFill()
 	}
 
 	var cells []cell

@@ -117,6 +117,8 @@ func (m *dbtModel) checkJob(schedule Schedule) error {
 	const remedy = "Schedule lakefill itself, with --format airflow."
 	j := m.job
 	switch {
+	case job.IsFill(j):
+		return j.KeyError("fill", "dbt replaces each batch whole, and a fill gives only some of its columns", remedy)
 	case len(job.ScopeOf(j)) > 0:
 		return j.KeyError("where", "dbt replaces each batch whole, so it would erase the rows outside the scope", remedy)
 	case !slices.Contains(dbtBatchSizes, j.Grain):
