@@ -10,6 +10,7 @@ import (
 	"github.com/lakefill/lakefill/cmd/internal/cli"
 	"github.com/lakefill/lakefill/cmd/internal/connect/engines"
 	"github.com/lakefill/lakefill/cmd/internal/frame"
+	"github.com/lakefill/lakefill/cmd/internal/python"
 )
 
 func main() {
@@ -17,5 +18,7 @@ func main() {
 	slog.SetDefault(slog.New(slog.DiscardHandler))
 	log.SetOutput(io.Discard)
 
-	os.Exit(frame.Main(cli.New(engines.All())))
+	root := cli.New(engines.All())
+	root.AddCommand(python.New(engines.All()))
+	os.Exit(frame.Main(root))
 }

@@ -41,7 +41,7 @@ func ParseOutline(path, source string) (Outline, error) {
 
 // headerOpening matches "/* lakefill" and what shows it to be no ordinary comment: a line's end, "*/" or a key.
 // The YAML starts with that, its one group.
-var headerOpening = regexp.MustCompile(`(?i)^/\*+\s*lakefill[ \t\x{A0}]*:?[ \t]*(\n|\*/|[a-z_]+[ \t]*:)`)
+var headerOpening = regexp.MustCompile(`(?i)^/\*+\s*lakefill[ \t\x{A0}]*:?[ \t]*(\n|\*/|[a-z_]+[ \t]*:|\{"[a-z_]+":)`)
 
 // headerPlace is where a header's YAML is in its file.
 type headerPlace struct {

@@ -26,6 +26,9 @@ func subjectOfJobs(jobs lakehouse.PlannedJobs) commandSubject {
 // commandLine spells the command that resumes or repeats a run, so that it does the same from any folder.
 // The connection is nil if each job has its own.
 func (w *writer) commandLine(subject commandSubject, conn *lakehouse.Connection) string {
+	if repeat := frame.CallerOf(w.command.Context()).Repeat; repeat != "" {
+		return repeat
+	}
 	words := []string{"lakefill", w.command.Name(), subject.word}
 	given := repeatedFlags(w.command)
 	for _, name := range slices.Sorted(maps.Keys(given)) {

@@ -13,6 +13,7 @@ import (
 // jobFlags say how a job's file is read, and which of its slices are meant.
 type jobFlags struct {
 	selectionFlags
+	owner     *cobra.Command
 	where     []string
 	table     string
 	partition string
@@ -32,6 +33,7 @@ func (f *jobFlags) addJobFlags(command *cobra.Command, options *lakehouse.Option
 }
 
 func (f *jobFlags) addTableFlags(command *cobra.Command) {
+	f.owner = command
 	flags := command.Flags()
 	flags.StringVar(&f.table, "table", "", "the table's `name`, in place of the header's")
 	flags.StringVar(&f.partition, "partition", "", "the partition `column`, in place of the header's")
@@ -43,7 +45,7 @@ func addAllowFlag(command *cobra.Command, into *[]string) {
 }
 
 func (f *jobFlags) loadJob(path string) (*sqlgen.Job, error) {
-	data, err := frame.ReadFile(path, sqlgen.MaxJobBytes)
+	data, err := frame.ReadJob(f.owner.Context(), path, sqlgen.MaxJobBytes)
 	if err != nil {
 		return nil, err
 	}

@@ -35,6 +35,9 @@ type report struct {
 
 // print writes the report to standard output.
 func (r report) print(command *cobra.Command, format string) error {
+	if tellCaller := frame.CallerOf(command.Context()).Report; tellCaller != nil {
+		tellCaller(r.text, r.markdown)
+	}
 	text := r.text
 	switch format {
 	case formatJSON:

@@ -64,6 +64,9 @@ func (c *Connector) ChooseFor(job *sqlgen.Job) (Choice, error) {
 // Choose finds the connection that the flag names, or else the job, or else the default of the folder's lakefill.yaml.
 // It falls back to the embedded lake only if no other is named anywhere, so that a typo cannot send a backfill there.
 func (c *Connector) Choose(dir, fromJob string) (Choice, error) {
+	if c.Engines.Session != nil {
+		return c.callersSession(), nil
+	}
 	file, err := c.File(dir)
 	if err != nil {
 		return Choice{}, err

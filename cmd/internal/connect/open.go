@@ -31,6 +31,9 @@ func (c *Connector) Connect(dir, fromJob string) (*lakehouse.Connection, error) 
 
 // Reconnect opens the connection that a run used, whatever the flags choose. It fails if that name now leads elsewhere.
 func (c *Connector) Reconnect(run lakehouse.Run) (*lakehouse.Connection, error) {
+	if run.Connection == SessionName || c.Engines.Session != nil {
+		return c.reconnectAcross(run)
+	}
 	if run.Connection == c.Engines.LakeName {
 		return c.Engines.OpenLake(run.Location)
 	}

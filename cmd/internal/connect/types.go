@@ -25,6 +25,8 @@ type Engines struct {
 	// OpenLake opens the embedded lake in a folder. LakeName is the name of that connection.
 	OpenLake func(dir string) (*lakehouse.Connection, error)
 	LakeName string
+	// Session is set if a Python program has passed its SparkSession, which is then every job's connection.
+	Session *Type
 }
 
 // Type is one type of connection, and all that the commands need to know of it without opening one.

@@ -36,6 +36,18 @@ func Main(root *cobra.Command) int {
 
 // Execute runs a root command, prints its error, and returns its exit status.
 func Execute(ctx context.Context, root *cobra.Command, getenv func(string) string) int {
+	status, err := ExecuteQuietly(ctx, root, getenv)
+	switch {
+	case status == ExitInterrupted:
+		root.PrintErrln("interrupted")
+	case err != nil && !errors.Is(err, ErrReported):
+		root.PrintErrln("error:", Printable(err.Error()))
+	}
+	return status
+}
+
+// ExecuteQuietly is Execute for a caller that shows the error itself.
+func ExecuteQuietly(ctx context.Context, root *cobra.Command, getenv func(string) string) (int, error) {
 	root.SilenceErrors = true
 	root.SilenceUsage = true
 	usageIsRight := false
@@ -46,23 +58,18 @@ func Execute(ctx context.Context, root *cobra.Command, getenv func(string) strin
 	}
 
 	command, err := root.ExecuteContextC(ctx)
+	_, isBadInput := errors.AsType[*sqlgen.InputError](err)
 	switch {
 	case err == nil:
-		return ExitDone
+		return ExitDone, nil
 	case ctx.Err() != nil:
-		root.PrintErrln("interrupted")
-		return ExitInterrupted
+		return ExitInterrupted, err
 	case errors.Is(err, ErrReported):
-		return ExitProblem
+		return ExitProblem, err
+	case !usageIsRight:
+		return ExitBadInput, &sqlgen.InputError{Cause: err.Error(), Remedy: "See " + command.CommandPath() + " --help."}
+	case isBadInput:
+		return ExitBadInput, err
 	}
-
-	root.PrintErrln("error:", Printable(err.Error()))
-	if !usageIsRight {
-		root.PrintErrf("  See %s --help.\n", command.CommandPath())
-		return ExitBadInput
-	}
-	if _, isBadInput := errors.AsType[*sqlgen.InputError](err); isBadInput {
-		return ExitBadInput
-	}
-	return ExitProblem
+	return ExitProblem, err
 }

@@ -116,7 +116,7 @@ func (r Registry) update(ctx context.Context, table sqlgen.TableName, change fun
 func (r Registry) Holders(ctx context.Context, table sqlgen.TableName) (holders []engine.Holder, err error) {
 	f, _, err := r.read(ctx, table)
 	for _, e := range f.Leases {
-		if (r.Location == "" || e.Location == r.Location) && e.isLive() {
+		if (r.Location == "" || engine.MayShareTables(e.Location, r.Location)) && e.isLive() {
 			holders = append(holders, e.Holder)
 		}
 	}
@@ -166,7 +166,7 @@ type rivals struct {
 func sortRivals(entries []entry, claim entry) (rivals, error) {
 	var sorted rivals
 	for _, e := range entries {
-		overlaps := e.Location == claim.Location && e.Conflicts(claim.Holder)
+		overlaps := engine.MayShareTables(e.Location, claim.Location) && e.Conflicts(claim.Holder)
 		switch {
 		case e.Token == claim.Token: // from an earlier try, which did land
 		case e.isDead():

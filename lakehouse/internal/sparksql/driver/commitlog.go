@@ -25,7 +25,7 @@ type commitLog interface {
 func commitLogOf(ctx context.Context, session Session, table *sparksql.Table) commitLog {
 	switch table.Provider {
 	case sparksql.Delta:
-		return deltaLog{session: session, table: table}
+		return newDeltaLog(ctx, session, table)
 	case sparksql.Iceberg:
 		return newIcebergLog(ctx, session, table)
 	}

@@ -16,12 +16,17 @@ type deltaFormat struct {
 	noKeeping
 }
 
-func newDeltaFormat(session Session, reader *sparksql.TableReader) *deltaFormat {
-	log := deltaLog{session: session, table: reader.Table}
+func newDeltaFormat(ctx context.Context, session Session, reader *sparksql.TableReader) *deltaFormat {
+	log := newDeltaLog(ctx, session, reader.Table)
 	return &deltaFormat{versioned: newVersioned(session, reader, log)}
 }
 
-func (f *deltaFormat) assess(description *engine.Description) { f.table.AssessDelta(description) }
+func (f *deltaFormat) assess(description *engine.Description) {
+	f.table.AssessDelta(description)
+	if !f.log.keepsStamps() {
+		description.Undo.Impossible = "this session may not set a commit's user metadata, so the run's commits cannot be told from others."
+	}
+}
 
 func (f *deltaFormat) replace(ctx context.Context, w write) error {
 	if err := f.labelCommits(ctx, f.claim(w)); err != nil {
@@ -38,8 +43,11 @@ func (f *deltaFormat) replace(ctx context.Context, w write) error {
 
 // labelCommits sets the user metadata of the session's next commits.
 func (f *deltaFormat) labelCommits(ctx context.Context, label string) error {
+	if !f.log.keepsStamps() {
+		return nil
+	}
 	return f.session.Set(ctx, map[string]string{
-		"spark.databricks.delta.commitInfo.userMetadata":   label,
+		deltaLabelSetting: label,
 		"spark.databricks.delta.skipRecordingEmptyCommits": "false", // an empty slice needs its stamp too
 	})
 }
@@ -54,7 +62,7 @@ const (
 // on the run's first commit would otherwise let Delta clean away the version before it, which an undo reads.
 func (f *deltaFormat) renewBase(ctx context.Context) error {
 	files, log := f.table.DeltaRetention()
-	if time.Since(f.base.time) <= max(log-files, shortestIdleTime) {
+	if !f.log.keepsStamps() || time.Since(f.base.time) <= max(log-files, shortestIdleTime) {
 		return nil
 	}
 	sinceBase, err := f.log.since(ctx, f.base.version)
@@ -82,11 +90,16 @@ func (f *deltaFormat) renewBase(ctx context.Context) error {
 
 // deltaLog reads DESCRIBE HISTORY. A stamp is a commit's user metadata.
 type deltaLog struct {
-	session Session
-	table   *sparksql.Table
+	session  Session
+	table    *sparksql.Table
+	canStamp bool
 }
 
-func (deltaLog) keepsStamps() bool { return true }
+func newDeltaLog(ctx context.Context, session Session, table *sparksql.Table) deltaLog {
+	return deltaLog{session: session, table: table, canStamp: canLabelCommits(ctx, session)}
+}
+
+func (l deltaLog) keepsStamps() bool { return l.canStamp }
 
 func (l deltaLog) latest(ctx context.Context, atLeast int) ([]commit, error) {
 	history, err := l.table.DeltaHistory(ctx, l.session, atLeast)

@@ -58,7 +58,7 @@ func (noKeeping) keepCommit(context.Context, engine.Stamp, time.Duration) error 
 func (t *table) chooseFormat(ctx context.Context) (format, error) {
 	switch {
 	case t.Table.Provider == sparksql.Delta:
-		return newDeltaFormat(t.session, t.TableReader), nil
+		return newDeltaFormat(ctx, t.session, t.TableReader), nil
 	case t.Table.Provider == sparksql.Iceberg:
 		return newIcebergFormat(ctx, t.session, t.TableReader, t.server), nil
 	case t.Table.IsFiles():
