@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/lakefill/lakefill/sqlgen/internal/render"
+	jobmodel "github.com/lakefill/lakefill/sqlgen/job"
 	"github.com/lakefill/lakefill/sqlgen/replace"
 	"github.com/lakefill/lakefill/sqlgen/token"
 )
@@ -189,6 +190,18 @@ func lengthDoubts(steps []Step, target *replace.Target, areApart bool) []Doubt {
 	return nil
 }
 
+// scopeBytes is about what a job's scope adds to each step, whose write and guards all spell it.
+func scopeBytes(job *Job) int {
+	const mentions = 16
+	bytes := 0
+	for column, values := range jobmodel.ScopeOf(job) {
+		for _, value := range values {
+			bytes += mentions * len(`"`+column+`" = '`+value+`' OR `)
+		}
+	}
+	return bytes
+}
+
 // checkSize refuses a script that is too large to build in memory.
 func checkSize(job *Job, all []Slice) error {
 	const (
@@ -196,7 +209,7 @@ func checkSize(job *Job, all []Slice) error {
 		guardBytes = 8 << 10 // about what the guards add to each step
 	)
 	steps := len(job.Batches(all))
-	stepBytes := len(job.Source()) + guardBytes
+	stepBytes := len(job.Source()) + guardBytes + scopeBytes(job)
 	if int64(steps)*int64(stepBytes) <= mostBytes {
 		return nil
 	}

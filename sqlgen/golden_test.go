@@ -1,6 +1,7 @@
 package sqlgen_test
 
 import (
+	"cmp"
 	"crypto/sha256"
 	"flag"
 	"fmt"
@@ -17,6 +18,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/lakefill/lakefill/sqlgen"
+	jobmodel "github.com/lakefill/lakefill/sqlgen/job"
 	"github.com/lakefill/lakefill/sqlgen/token"
 )
 
@@ -35,6 +37,7 @@ type goldenCase struct {
 	name     string
 	job      string // the file in testdata/jobs; the default is the case's name
 	from, to string
+	list     *jobmodel.Selection // in the place of the range
 	vars     map[string]string
 	allows   map[string][]string // for each hazard, the slices for which it is allowed
 	// mayBeEmpty allows empty slices through the option AllowEmpty.
@@ -97,6 +100,15 @@ var goldenCases = []goldenCase{
 		name: "odd-checks", from: "2025-03-01", to: "2025-03-01", schedule: sqlgen.Schedule{Name: "things"},
 		kept: []string{"dbt-duckdb.txtar"},
 	},
+	{
+		name: "scoped", list: &jobmodel.Selection{Dates: []string{"2025-03-09", "2025-03-01"}},
+		kept: []string{"spark.sql", "iceberg.sql", "snowflake-table-swap.sql", "airflow.txtar"},
+	},
+	{
+		name: "by-value", list: &jobmodel.Selection{Values: []string{"7", "it's ${x}"}},
+		kept: []string{"bigquery.sql", "databricks.databricks-notebook.py"},
+	},
+	{name: "weekly", from: "2024-12-22", to: "2025-01-04", schedule: sqlgen.Schedule{Rolling: true}, kept: []string{"airflow.txtar"}},
 }
 
 // goldenVariants are the targets, with each version of Spark and each strategy that changes their statements.
@@ -246,7 +258,7 @@ func (c goldenCase) keeps(output string) bool {
 // outputs runs every generator on the case. The keys are file names.
 func (c goldenCase) outputs(t *testing.T) map[string]goldenOutput {
 	job := c.parse(t)
-	all, err := job.Slices(c.from, c.to)
+	all, err := jobmodel.Select(job, *cmp.Or(c.list, &jobmodel.Selection{From: c.from, To: c.to}))
 	require.NoError(t, err, c.name)
 
 	outputs := map[string]goldenOutput{}
@@ -262,6 +274,7 @@ func (c goldenCase) outputs(t *testing.T) map[string]goldenOutput {
 
 	schedule := c.schedule
 	schedule.From = c.from
+	schedule.List = c.list
 	if !c.endless {
 		schedule.To = c.to
 	}

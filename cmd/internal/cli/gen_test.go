@@ -27,6 +27,15 @@ func TestGenNamesItsFilesByFormat(t *testing.T) {
 	assert.Empty(t, s.lakes, "gen opens no connection")
 }
 
+func TestGenGivesEachValueAFileInsideItsFolder(t *testing.T) {
+	s := newScene(t)
+	s.write("tenants.sql", "/* lakefill\n{table: t, partition: tenant, grain: value}\n*/\nSELECT :value AS tenant")
+	s.lakefill(0, "gen tenants.sql --target spark --out steps --values us,US,../up,東京")
+	files, err := filepath.Glob("steps/*")
+	assert.NoError(t, err)
+	assert.Equal(t, []string{"steps/000001-___up.sql", "steps/000002-US.sql", "steps/000003-us.sql", "steps/000004-東京.sql"}, files)
+}
+
 func TestAScheduleIsInTheDialectOfTheTargetOrElseOfTheConnection(t *testing.T) {
 	s := newScene(t)
 	s.edit("jobs/orders.sql", "partition: day", "partition: day\ncolumns: [day, v]\nchecks: {unique: [day]}")

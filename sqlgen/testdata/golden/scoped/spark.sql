@@ -1,0 +1,154 @@
+-- lakefill: for Parquet, ORC and Hive tables on Spark 4.0 or later.
+-- The table must be partitioned by the slice. Only partitions that receive rows are replaced.
+-- Only the rows with Tenant = 007 or "o\u0027brien" are replaced.
+-- The write fails unless the table is partitioned by those columns too, since it would erase other rows.
+
+-- 2025-03-01
+SET TIME ZONE 'UTC';
+SELECT CAST(raise_error('lakefill: the table spells its dates otherwise than the job (see partition_format and grain), as in ' || coalesce(lakefill_clash, lakefill_other)) AS STRING) AS lakefill_guard
+FROM (SELECT lakefill_clash, lakefill_other, (SELECT CAST(`order_date` AS STRING) FROM (SELECT * FROM `sales`.`orders` WITH (partitionOverwriteMode='dynamic') WHERE CASE WHEN typeof(`Tenant`) LIKE 'string%' THEN (`Tenant` = '007' OR `Tenant` = concat('o', chr(39), 'brien')) ELSE (`Tenant` = 007 OR `Tenant` = concat('o', chr(39), 'brien')) END) AS lakefill_scope WHERE left(typeof(`order_date`), 4) NOT IN ('date', 'time')
+  AND ((CAST(`order_date` AS STRING)) RLIKE '^[0-9]{4}-(0[1-9]|1[0-2])-(0[1-9]|[12][0-9]|3[01])($|[ T/_-][0-9])') AND ((CAST(`order_date` AS STRING)) RLIKE '(19|20)[0-9]{2}|^[1-8][0-9]{4}|^[0-9]{1,2}[-/.][0-9A-Za-z]+[-/.][0-9]{1,2}$') LIMIT 1) AS lakefill_own
+FROM (SELECT min(CASE WHEN ((CAST(`order_date` AS STRING)) RLIKE '(^|[^0-9])(2025[^0-9]?03[^0-9]?0[1-9]|2025[^0-9]0?3[^0-9]0?[1-9]([^0-9]|$)|(0?[1-9][^0-9]0?3|0?3[^0-9]0?[1-9])[^0-9]2025|(0[1-9]03|030[1-9])2025$)') THEN CAST(`order_date` AS STRING) END) AS lakefill_clash,
+  min(CAST(`order_date` AS STRING)) AS lakefill_other FROM (SELECT * FROM `sales`.`orders` WITH (partitionOverwriteMode='dynamic') WHERE CASE WHEN typeof(`Tenant`) LIKE 'string%' THEN (`Tenant` = '007' OR `Tenant` = concat('o', chr(39), 'brien')) ELSE (`Tenant` = 007 OR `Tenant` = concat('o', chr(39), 'brien')) END) AS lakefill_scope WHERE left(typeof(`order_date`), 4) NOT IN ('date', 'time')
+  AND NOT ((CAST(`order_date` AS STRING)) RLIKE '^[0-9]{4}-(0[1-9]|1[0-2])-(0[1-9]|[12][0-9]|3[01])($|[ T/_-][0-9])') AND ((CAST(`order_date` AS STRING)) RLIKE '(19|20)[0-9]{2}|^[1-8][0-9]{4}|^[0-9]{1,2}[-/.][0-9A-Za-z]+[-/.][0-9]{1,2}$')) AS lakefill_others) AS lakefill_survey
+WHERE lakefill_clash IS NOT NULL OR (lakefill_other IS NOT NULL AND lakefill_own IS NULL);
+SET hive.exec.dynamic.partition.mode=nonstrict;
+SET spark.sql.defaultColumn.useNullsForMissingDefaultValues=false;
+SET spark.sql.sources.partitionOverwriteMode=dynamic;
+INSERT OVERWRITE TABLE `sales`.`orders` WITH (partitionOverwriteMode='dynamic')
+PARTITION (`order_date`, `Tenant`) (`id`, `amount`, `Tenant`, `order_date`)
+WITH lakefill_rows AS (
+SELECT * FROM (
+SELECT id, amount, tenant, order_date FROM raw.orders WHERE order_date = DATE '2025-03-01'
+) AS lakefill_query WHERE CASE WHEN typeof(`Tenant`) LIKE 'string%' THEN (`Tenant` = '007' OR `Tenant` = concat('o', chr(39), 'brien')) ELSE (`Tenant` = 007 OR `Tenant` = concat('o', chr(39), 'brien')) END
+)
+SELECT `id`, `amount`, `Tenant`, CASE
+  WHEN left(typeof(`order_date`), 4) NOT IN ('date', 'time') AND NOT ((CAST(`order_date` AS STRING)) RLIKE '^[0-9]{4}-(0[1-9]|1[0-2])-(0[1-9]|[12][0-9]|3[01])($|[ T/_-][0-9])')
+    THEN raise_error('lakefill: 2025-03-01: the query returned a row outside the slice, as the job spells it (see partition_format and grain): ' || CAST(`order_date` AS STRING))
+  WHEN substr(CAST(`order_date` AS STRING), 11, 1) <> (SELECT max(substr(CAST(`order_date` AS STRING), 11, 1)) FROM `sales`.`orders` WITH (partitionOverwriteMode='dynamic') WHERE `order_date` >= '2025-03-01' AND `order_date` < '2025-03-02' AND CASE WHEN typeof(`Tenant`) LIKE 'string%' THEN (`Tenant` = '007' OR `Tenant` = concat('o', chr(39), 'brien')) ELSE (`Tenant` = 007 OR `Tenant` = concat('o', chr(39), 'brien')) END AND left(typeof(`order_date`), 4) NOT IN ('date', 'time'))
+    THEN raise_error('lakefill: 2025-03-01: the query and the table spell a day differently, with and without a time: ' || CAST(`order_date` AS STRING))
+  WHEN `order_date` >= '2025-03-01' AND `order_date` < '2025-03-02' AND CASE WHEN typeof(`Tenant`) LIKE 'string%' THEN (`Tenant` = '007' OR `Tenant` = concat('o', chr(39), 'brien')) ELSE (`Tenant` = 007 OR `Tenant` = concat('o', chr(39), 'brien')) END THEN `order_date`
+  ELSE raise_error('lakefill: 2025-03-01: the query returned a row outside the slice') END AS `order_date`
+FROM lakefill_rows
+UNION ALL
+SELECT raise_error('lakefill: 2025-03-01: the query returned no rows with ' || concat('Tenant = 007 or "o', chr(39), 'brien"') || ' (empty-slice)'), NULL, NULL, NULL
+WHERE NOT EXISTS (SELECT 1 FROM lakefill_rows)
+UNION ALL
+SELECT raise_error('lakefill: 2025-03-01: the scope probably has a typo, since no row of the table or of this result has ' || lakefill_unknown), NULL, NULL, NULL
+FROM (SELECT CASE WHEN sum(lakefill_count_1) = 0 THEN 'Tenant = 007'
+    WHEN sum(lakefill_count_2) = 0 THEN concat('Tenant = o', chr(39), 'brien') END AS lakefill_unknown
+  FROM (SELECT count(CASE WHEN CASE WHEN typeof(`Tenant`) LIKE 'string%' THEN `Tenant` = '007' ELSE `Tenant` = 007 END THEN 1 END) AS lakefill_count_1,
+    count(CASE WHEN `Tenant` = concat('o', chr(39), 'brien') THEN 1 END) AS lakefill_count_2 FROM lakefill_rows
+  UNION ALL SELECT count(CASE WHEN CASE WHEN typeof(`Tenant`) LIKE 'string%' THEN `Tenant` = '007' ELSE `Tenant` = 007 END THEN 1 END) AS lakefill_count_1,
+    count(CASE WHEN `Tenant` = concat('o', chr(39), 'brien') THEN 1 END) AS lakefill_count_2 FROM `sales`.`orders` WITH (partitionOverwriteMode='dynamic') WHERE `order_date` IS NOT NULL AND CASE WHEN typeof(`Tenant`) LIKE 'string%' THEN (`Tenant` = '007' OR `Tenant` = concat('o', chr(39), 'brien')) ELSE (`Tenant` = 007 OR `Tenant` = concat('o', chr(39), 'brien')) END) AS lakefill_both) AS lakefill_values WHERE lakefill_unknown IS NOT NULL
+UNION ALL
+SELECT raise_error('lakefill: 2025-03-01: the query and the table give a selected column different types, so cast it in the query. It gave ' || CAST(new.`Tenant` AS STRING)), NULL, NULL, NULL
+FROM lakefill_rows AS new LEFT JOIN (SELECT `Tenant` FROM `sales`.`orders` WITH (partitionOverwriteMode='dynamic') WHERE FALSE) AS old ON TRUE
+WHERE typeof(old.`Tenant`) LIKE 'string%' AND NOT typeof(new.`Tenant`) LIKE 'string%' AND CAST(new.`Tenant` AS STRING) NOT IN ('007', concat('o', chr(39), 'brien'))
+UNION ALL
+SELECT raise_error('lakefill: 2025-03-01: the folder of a partition pads a number with a zero, and Spark would write a second one beside it: ' || CAST(`Tenant` AS STRING)), NULL, NULL, NULL
+FROM (SELECT * FROM `sales`.`orders` WITH (partitionOverwriteMode='dynamic') WHERE `order_date` >= '2025-03-01' AND `order_date` < '2025-03-02' AND CASE WHEN typeof(`Tenant`) LIKE 'string%' THEN (`Tenant` = '007' OR `Tenant` = concat('o', chr(39), 'brien')) ELSE (`Tenant` = 007 OR `Tenant` = concat('o', chr(39), 'brien')) END AND typeof(`Tenant`) LIKE '%int')
+WHERE instr(lower(input_file_name()), '/tenant=') > 0 AND instr(lower(input_file_name()), '/tenant=' || CAST(`Tenant` AS STRING) || '/') = 0
+UNION ALL
+SELECT raise_error('lakefill: 2025-03-01: the table spells its dates otherwise than the job (see partition_format and grain), as in ' || CAST(`order_date` AS STRING)), NULL, NULL, NULL
+FROM `sales`.`orders` WITH (partitionOverwriteMode='dynamic') WHERE left(typeof(`order_date`), 4) NOT IN ('date', 'time') AND NOT ((CAST(`order_date` AS STRING)) RLIKE '^[0-9]{4}-(0[1-9]|1[0-2])-(0[1-9]|[12][0-9]|3[01])($|[ T/_-][0-9])')
+  AND (`order_date` >= '2025-03-01' AND `order_date` < '2025-03-02' AND CASE WHEN typeof(`Tenant`) LIKE 'string%' THEN (`Tenant` = '007' OR `Tenant` = concat('o', chr(39), 'brien')) ELSE (`Tenant` = 007 OR `Tenant` = concat('o', chr(39), 'brien')) END
+  OR ((CAST(`order_date` AS STRING)) RLIKE '(^|[^0-9])(2025[^0-9]?03[^0-9]?0[1-9]|2025[^0-9]0?3[^0-9]0?[1-9]([^0-9]|$)|(0?[1-9][^0-9]0?3|0?3[^0-9]0?[1-9])[^0-9]2025|(0[1-9]03|030[1-9])2025$)') AND CASE WHEN typeof(`Tenant`) LIKE 'string%' THEN (`Tenant` = '007' OR `Tenant` = concat('o', chr(39), 'brien')) ELSE (`Tenant` = 007 OR `Tenant` = concat('o', chr(39), 'brien')) END)
+UNION ALL
+SELECT raise_error('lakefill: 2025-03-01: a cast would be lossy: column ' || name || ' is ' || wanted || ', which cannot exactly hold ' || value), NULL, NULL, NULL
+FROM (SELECT stack(4,
+    'id', CAST(new.`id` AS STRING), typeof(new.`id`), typeof(old.`id`),
+    'amount', CAST(new.`amount` AS STRING), typeof(new.`amount`), typeof(old.`amount`),
+    'Tenant', CAST(new.`Tenant` AS STRING), typeof(new.`Tenant`), typeof(old.`Tenant`),
+    'order_date', CAST(new.`order_date` AS STRING), typeof(new.`order_date`), typeof(old.`order_date`)) AS (name, value, given, wanted)
+  FROM lakefill_rows AS new LEFT JOIN (SELECT * FROM `sales`.`orders` WITH (partitionOverwriteMode='dynamic') WHERE FALSE) AS old ON TRUE
+  WHERE typeof(new.`id`) <> typeof(old.`id`) AND typeof(new.`id`) || typeof(old.`id`) NOT RLIKE 'int.*int$'
+    OR typeof(new.`amount`) <> typeof(old.`amount`) AND typeof(new.`amount`) || typeof(old.`amount`) NOT RLIKE 'int.*int$'
+    OR typeof(new.`Tenant`) <> typeof(old.`Tenant`) AND typeof(new.`Tenant`) || typeof(old.`Tenant`) NOT RLIKE 'int.*int$'
+    OR typeof(new.`order_date`) <> typeof(old.`order_date`) AND typeof(new.`order_date`) || typeof(old.`order_date`) NOT RLIKE 'int.*int$')
+WHERE CASE WHEN given = wanted THEN FALSE
+  WHEN wanted = 'date' THEN given RLIKE '^timestamp' AND value NOT RLIKE ' 00:00:00$'
+  WHEN given NOT RLIKE '^(decimal|double|float|bigint|int$)' OR try_cast(value AS DOUBLE) = 0 THEN FALSE
+  WHEN wanted = 'float' THEN try_cast(CAST(try_cast(value AS FLOAT) AS STRING) AS DOUBLE) <> try_cast(value AS DOUBLE)
+  WHEN wanted = 'double' THEN try_cast(CAST(try_cast(value AS DOUBLE) AS STRING) AS DECIMAL(38, 18)) <> try_cast(value AS DECIMAL(38, 18))
+  WHEN wanted RLIKE '^decimal|int$' THEN length(regexp_extract(value, '[.]([0-9]*[1-9])'))
+    > coalesce(try_cast(regexp_extract(value, 'E(.*)') AS INT), 0) + coalesce(try_cast(regexp_extract(wanted, ',([0-9]+)') AS INT), 0) END
+UNION ALL
+SELECT raise_error('lakefill: 2025-03-01: a partition of the slice gets no rows and would keep its old ones, which only lakefill run can clear: ' || CAST(`order_date` AS STRING) || '/' || CAST(`Tenant` AS STRING)), NULL, NULL, NULL
+FROM (SELECT DISTINCT `order_date`, `Tenant` FROM `sales`.`orders` WITH (partitionOverwriteMode='dynamic') WHERE `order_date` >= '2025-03-01' AND `order_date` < '2025-03-02' AND CASE WHEN typeof(`Tenant`) LIKE 'string%' THEN (`Tenant` = '007' OR `Tenant` = concat('o', chr(39), 'brien')) ELSE (`Tenant` = 007 OR `Tenant` = concat('o', chr(39), 'brien')) END) AS old
+  LEFT ANTI JOIN (SELECT DISTINCT `order_date`, `Tenant` FROM lakefill_rows) AS new
+  ON CASE typeof(old.`order_date`) WHEN 'string' THEN CAST(old.`order_date` AS STRING) = CAST(new.`order_date` AS STRING)
+    WHEN 'date' THEN CAST(old.`order_date` AS STRING) = left(CAST(new.`order_date` AS STRING), 10) ELSE old.`order_date` = new.`order_date` END
+  AND CASE typeof(old.`Tenant`) WHEN 'string' THEN CAST(old.`Tenant` AS STRING) = CAST(new.`Tenant` AS STRING)
+    WHEN 'date' THEN CAST(old.`Tenant` AS STRING) = left(CAST(new.`Tenant` AS STRING), 10) ELSE old.`Tenant` = new.`Tenant` END;
+
+-- 2025-03-09
+SET TIME ZONE 'UTC';
+SELECT CAST(raise_error('lakefill: the table spells its dates otherwise than the job (see partition_format and grain), as in ' || coalesce(lakefill_clash, lakefill_other)) AS STRING) AS lakefill_guard
+FROM (SELECT lakefill_clash, lakefill_other, (SELECT CAST(`order_date` AS STRING) FROM (SELECT * FROM `sales`.`orders` WITH (partitionOverwriteMode='dynamic') WHERE CASE WHEN typeof(`Tenant`) LIKE 'string%' THEN (`Tenant` = '007' OR `Tenant` = concat('o', chr(39), 'brien')) ELSE (`Tenant` = 007 OR `Tenant` = concat('o', chr(39), 'brien')) END) AS lakefill_scope WHERE left(typeof(`order_date`), 4) NOT IN ('date', 'time')
+  AND ((CAST(`order_date` AS STRING)) RLIKE '^[0-9]{4}-(0[1-9]|1[0-2])-(0[1-9]|[12][0-9]|3[01])($|[ T/_-][0-9])') AND ((CAST(`order_date` AS STRING)) RLIKE '(19|20)[0-9]{2}|^[1-8][0-9]{4}|^[0-9]{1,2}[-/.][0-9A-Za-z]+[-/.][0-9]{1,2}$') LIMIT 1) AS lakefill_own
+FROM (SELECT min(CASE WHEN ((CAST(`order_date` AS STRING)) RLIKE '(^|[^0-9])(2025[^0-9]?03[^0-9]?0[1-9]|2025[^0-9]0?3[^0-9]0?[1-9]([^0-9]|$)|(0?[1-9][^0-9]0?3|0?3[^0-9]0?[1-9])[^0-9]2025|(0[1-9]03|030[1-9])2025$)') THEN CAST(`order_date` AS STRING) END) AS lakefill_clash,
+  min(CAST(`order_date` AS STRING)) AS lakefill_other FROM (SELECT * FROM `sales`.`orders` WITH (partitionOverwriteMode='dynamic') WHERE CASE WHEN typeof(`Tenant`) LIKE 'string%' THEN (`Tenant` = '007' OR `Tenant` = concat('o', chr(39), 'brien')) ELSE (`Tenant` = 007 OR `Tenant` = concat('o', chr(39), 'brien')) END) AS lakefill_scope WHERE left(typeof(`order_date`), 4) NOT IN ('date', 'time')
+  AND NOT ((CAST(`order_date` AS STRING)) RLIKE '^[0-9]{4}-(0[1-9]|1[0-2])-(0[1-9]|[12][0-9]|3[01])($|[ T/_-][0-9])') AND ((CAST(`order_date` AS STRING)) RLIKE '(19|20)[0-9]{2}|^[1-8][0-9]{4}|^[0-9]{1,2}[-/.][0-9A-Za-z]+[-/.][0-9]{1,2}$')) AS lakefill_others) AS lakefill_survey
+WHERE lakefill_clash IS NOT NULL OR (lakefill_other IS NOT NULL AND lakefill_own IS NULL);
+SET hive.exec.dynamic.partition.mode=nonstrict;
+SET spark.sql.defaultColumn.useNullsForMissingDefaultValues=false;
+SET spark.sql.sources.partitionOverwriteMode=dynamic;
+INSERT OVERWRITE TABLE `sales`.`orders` WITH (partitionOverwriteMode='dynamic')
+PARTITION (`order_date`, `Tenant`) (`id`, `amount`, `Tenant`, `order_date`)
+WITH lakefill_rows AS (
+SELECT * FROM (
+SELECT id, amount, tenant, order_date FROM raw.orders WHERE order_date = DATE '2025-03-09'
+) AS lakefill_query WHERE CASE WHEN typeof(`Tenant`) LIKE 'string%' THEN (`Tenant` = '007' OR `Tenant` = concat('o', chr(39), 'brien')) ELSE (`Tenant` = 007 OR `Tenant` = concat('o', chr(39), 'brien')) END
+)
+SELECT `id`, `amount`, `Tenant`, CASE
+  WHEN left(typeof(`order_date`), 4) NOT IN ('date', 'time') AND NOT ((CAST(`order_date` AS STRING)) RLIKE '^[0-9]{4}-(0[1-9]|1[0-2])-(0[1-9]|[12][0-9]|3[01])($|[ T/_-][0-9])')
+    THEN raise_error('lakefill: 2025-03-09: the query returned a row outside the slice, as the job spells it (see partition_format and grain): ' || CAST(`order_date` AS STRING))
+  WHEN substr(CAST(`order_date` AS STRING), 11, 1) <> (SELECT max(substr(CAST(`order_date` AS STRING), 11, 1)) FROM `sales`.`orders` WITH (partitionOverwriteMode='dynamic') WHERE `order_date` >= '2025-03-09' AND `order_date` < '2025-03-10' AND CASE WHEN typeof(`Tenant`) LIKE 'string%' THEN (`Tenant` = '007' OR `Tenant` = concat('o', chr(39), 'brien')) ELSE (`Tenant` = 007 OR `Tenant` = concat('o', chr(39), 'brien')) END AND left(typeof(`order_date`), 4) NOT IN ('date', 'time'))
+    THEN raise_error('lakefill: 2025-03-09: the query and the table spell a day differently, with and without a time: ' || CAST(`order_date` AS STRING))
+  WHEN `order_date` >= '2025-03-09' AND `order_date` < '2025-03-10' AND CASE WHEN typeof(`Tenant`) LIKE 'string%' THEN (`Tenant` = '007' OR `Tenant` = concat('o', chr(39), 'brien')) ELSE (`Tenant` = 007 OR `Tenant` = concat('o', chr(39), 'brien')) END THEN `order_date`
+  ELSE raise_error('lakefill: 2025-03-09: the query returned a row outside the slice') END AS `order_date`
+FROM lakefill_rows
+UNION ALL
+SELECT raise_error('lakefill: 2025-03-09: the query returned no rows with ' || concat('Tenant = 007 or "o', chr(39), 'brien"') || ' (empty-slice)'), NULL, NULL, NULL
+WHERE NOT EXISTS (SELECT 1 FROM lakefill_rows)
+UNION ALL
+SELECT raise_error('lakefill: 2025-03-09: the query and the table give a selected column different types, so cast it in the query. It gave ' || CAST(new.`Tenant` AS STRING)), NULL, NULL, NULL
+FROM lakefill_rows AS new LEFT JOIN (SELECT `Tenant` FROM `sales`.`orders` WITH (partitionOverwriteMode='dynamic') WHERE FALSE) AS old ON TRUE
+WHERE typeof(old.`Tenant`) LIKE 'string%' AND NOT typeof(new.`Tenant`) LIKE 'string%' AND CAST(new.`Tenant` AS STRING) NOT IN ('007', concat('o', chr(39), 'brien'))
+UNION ALL
+SELECT raise_error('lakefill: 2025-03-09: the folder of a partition pads a number with a zero, and Spark would write a second one beside it: ' || CAST(`Tenant` AS STRING)), NULL, NULL, NULL
+FROM (SELECT * FROM `sales`.`orders` WITH (partitionOverwriteMode='dynamic') WHERE `order_date` >= '2025-03-09' AND `order_date` < '2025-03-10' AND CASE WHEN typeof(`Tenant`) LIKE 'string%' THEN (`Tenant` = '007' OR `Tenant` = concat('o', chr(39), 'brien')) ELSE (`Tenant` = 007 OR `Tenant` = concat('o', chr(39), 'brien')) END AND typeof(`Tenant`) LIKE '%int')
+WHERE instr(lower(input_file_name()), '/tenant=') > 0 AND instr(lower(input_file_name()), '/tenant=' || CAST(`Tenant` AS STRING) || '/') = 0
+UNION ALL
+SELECT raise_error('lakefill: 2025-03-09: the table spells its dates otherwise than the job (see partition_format and grain), as in ' || CAST(`order_date` AS STRING)), NULL, NULL, NULL
+FROM `sales`.`orders` WITH (partitionOverwriteMode='dynamic') WHERE left(typeof(`order_date`), 4) NOT IN ('date', 'time') AND NOT ((CAST(`order_date` AS STRING)) RLIKE '^[0-9]{4}-(0[1-9]|1[0-2])-(0[1-9]|[12][0-9]|3[01])($|[ T/_-][0-9])')
+  AND (`order_date` >= '2025-03-09' AND `order_date` < '2025-03-10' AND CASE WHEN typeof(`Tenant`) LIKE 'string%' THEN (`Tenant` = '007' OR `Tenant` = concat('o', chr(39), 'brien')) ELSE (`Tenant` = 007 OR `Tenant` = concat('o', chr(39), 'brien')) END
+  OR ((CAST(`order_date` AS STRING)) RLIKE '(^|[^0-9])(2025[^0-9]?03[^0-9]?0[1-9]|2025[^0-9]0?3[^0-9]0?[1-9]([^0-9]|$)|(0?[1-9][^0-9]0?3|0?3[^0-9]0?[1-9])[^0-9]2025|(0[1-9]03|030[1-9])2025$)') AND CASE WHEN typeof(`Tenant`) LIKE 'string%' THEN (`Tenant` = '007' OR `Tenant` = concat('o', chr(39), 'brien')) ELSE (`Tenant` = 007 OR `Tenant` = concat('o', chr(39), 'brien')) END)
+UNION ALL
+SELECT raise_error('lakefill: 2025-03-09: a cast would be lossy: column ' || name || ' is ' || wanted || ', which cannot exactly hold ' || value), NULL, NULL, NULL
+FROM (SELECT stack(4,
+    'id', CAST(new.`id` AS STRING), typeof(new.`id`), typeof(old.`id`),
+    'amount', CAST(new.`amount` AS STRING), typeof(new.`amount`), typeof(old.`amount`),
+    'Tenant', CAST(new.`Tenant` AS STRING), typeof(new.`Tenant`), typeof(old.`Tenant`),
+    'order_date', CAST(new.`order_date` AS STRING), typeof(new.`order_date`), typeof(old.`order_date`)) AS (name, value, given, wanted)
+  FROM lakefill_rows AS new LEFT JOIN (SELECT * FROM `sales`.`orders` WITH (partitionOverwriteMode='dynamic') WHERE FALSE) AS old ON TRUE
+  WHERE typeof(new.`id`) <> typeof(old.`id`) AND typeof(new.`id`) || typeof(old.`id`) NOT RLIKE 'int.*int$'
+    OR typeof(new.`amount`) <> typeof(old.`amount`) AND typeof(new.`amount`) || typeof(old.`amount`) NOT RLIKE 'int.*int$'
+    OR typeof(new.`Tenant`) <> typeof(old.`Tenant`) AND typeof(new.`Tenant`) || typeof(old.`Tenant`) NOT RLIKE 'int.*int$'
+    OR typeof(new.`order_date`) <> typeof(old.`order_date`) AND typeof(new.`order_date`) || typeof(old.`order_date`) NOT RLIKE 'int.*int$')
+WHERE CASE WHEN given = wanted THEN FALSE
+  WHEN wanted = 'date' THEN given RLIKE '^timestamp' AND value NOT RLIKE ' 00:00:00$'
+  WHEN given NOT RLIKE '^(decimal|double|float|bigint|int$)' OR try_cast(value AS DOUBLE) = 0 THEN FALSE
+  WHEN wanted = 'float' THEN try_cast(CAST(try_cast(value AS FLOAT) AS STRING) AS DOUBLE) <> try_cast(value AS DOUBLE)
+  WHEN wanted = 'double' THEN try_cast(CAST(try_cast(value AS DOUBLE) AS STRING) AS DECIMAL(38, 18)) <> try_cast(value AS DECIMAL(38, 18))
+  WHEN wanted RLIKE '^decimal|int$' THEN length(regexp_extract(value, '[.]([0-9]*[1-9])'))
+    > coalesce(try_cast(regexp_extract(value, 'E(.*)') AS INT), 0) + coalesce(try_cast(regexp_extract(wanted, ',([0-9]+)') AS INT), 0) END
+UNION ALL
+SELECT raise_error('lakefill: 2025-03-09: a partition of the slice gets no rows and would keep its old ones, which only lakefill run can clear: ' || CAST(`order_date` AS STRING) || '/' || CAST(`Tenant` AS STRING)), NULL, NULL, NULL
+FROM (SELECT DISTINCT `order_date`, `Tenant` FROM `sales`.`orders` WITH (partitionOverwriteMode='dynamic') WHERE `order_date` >= '2025-03-09' AND `order_date` < '2025-03-10' AND CASE WHEN typeof(`Tenant`) LIKE 'string%' THEN (`Tenant` = '007' OR `Tenant` = concat('o', chr(39), 'brien')) ELSE (`Tenant` = 007 OR `Tenant` = concat('o', chr(39), 'brien')) END) AS old
+  LEFT ANTI JOIN (SELECT DISTINCT `order_date`, `Tenant` FROM lakefill_rows) AS new
+  ON CASE typeof(old.`order_date`) WHEN 'string' THEN CAST(old.`order_date` AS STRING) = CAST(new.`order_date` AS STRING)
+    WHEN 'date' THEN CAST(old.`order_date` AS STRING) = left(CAST(new.`order_date` AS STRING), 10) ELSE old.`order_date` = new.`order_date` END
+  AND CASE typeof(old.`Tenant`) WHEN 'string' THEN CAST(old.`Tenant` AS STRING) = CAST(new.`Tenant` AS STRING)
+    WHEN 'date' THEN CAST(old.`Tenant` AS STRING) = left(CAST(new.`Tenant` AS STRING), 10) ELSE old.`Tenant` = new.`Tenant` END;
