@@ -77,10 +77,13 @@ func (w *Writer) holdAll(choices []choice) string {
 // holds is the condition that a column has one of the chosen values.
 func (w *Writer) holds(c choice) string {
 	column := w.dialect.QuoteName(c.column)
-	switch w.dialect {
-	case token.Spark:
+	switch {
+	case w.Target.Spark != nil && w.Target.Spark.dropsWholeFiles:
+		// Spark turns flag = 'false' into NOT flag, which Iceberg takes to hold for a file of NULLs too.
+		return column + " IS NOT NULL AND " + oneOfOnSpark(column, c.values)
+	case w.dialect == token.Spark:
 		return oneOfOnSpark(column, c.values)
-	case token.BigQuery:
+	case w.dialect == token.BigQuery:
 		return oneOfOnBigQuery(column, c.values)
 	default:
 		// The engine gives a string the type of the column that it is compared with.

@@ -4,24 +4,24 @@
 -- 2025-03-01
 SET TIME ZONE 'UTC';
 SELECT CAST(raise_error('lakefill: the table spells its dates otherwise than the job (see partition_format and grain), as in ' || coalesce(lakefill_clash, lakefill_other)) AS STRING) AS lakefill_guard
-FROM (SELECT lakefill_clash, lakefill_other, (SELECT CAST(`order_date` AS STRING) FROM (SELECT * FROM `sales`.`orders` WHERE CASE WHEN typeof(`Tenant`) LIKE 'string%' THEN (`Tenant` = '007' OR `Tenant` = concat('o', chr(39), 'brien')) ELSE (`Tenant` = 007 OR `Tenant` = concat('o', chr(39), 'brien')) END) AS lakefill_scope WHERE left(typeof(`order_date`), 4) NOT IN ('date', 'time')
+FROM (SELECT lakefill_clash, lakefill_other, (SELECT CAST(`order_date` AS STRING) FROM (SELECT * FROM `sales`.`orders` WHERE `Tenant` IS NOT NULL AND CASE WHEN typeof(`Tenant`) LIKE 'string%' THEN (`Tenant` = '007' OR `Tenant` = concat('o', chr(39), 'brien')) ELSE (`Tenant` = 007 OR `Tenant` = concat('o', chr(39), 'brien')) END) AS lakefill_scope WHERE left(typeof(`order_date`), 4) NOT IN ('date', 'time')
   AND ((CAST(`order_date` AS STRING)) RLIKE '^[0-9]{4}-(0[1-9]|1[0-2])-(0[1-9]|[12][0-9]|3[01])($|[ T/_-][0-9])') AND ((CAST(`order_date` AS STRING)) RLIKE '(19|20)[0-9]{2}|^[1-8][0-9]{4}|^[0-9]{1,2}[-/.][0-9A-Za-z]+[-/.][0-9]{1,2}$') LIMIT 1) AS lakefill_own
 FROM (SELECT min(CASE WHEN ((CAST(`order_date` AS STRING)) RLIKE '(^|[^0-9])(2025[^0-9]?03[^0-9]?0[1-9]|2025[^0-9]0?3[^0-9]0?[1-9]([^0-9]|$)|(0?[1-9][^0-9]0?3|0?3[^0-9]0?[1-9])[^0-9]2025|(0[1-9]03|030[1-9])2025$)') THEN CAST(`order_date` AS STRING) END) AS lakefill_clash,
-  min(CAST(`order_date` AS STRING)) AS lakefill_other FROM (SELECT * FROM `sales`.`orders` WHERE CASE WHEN typeof(`Tenant`) LIKE 'string%' THEN (`Tenant` = '007' OR `Tenant` = concat('o', chr(39), 'brien')) ELSE (`Tenant` = 007 OR `Tenant` = concat('o', chr(39), 'brien')) END) AS lakefill_scope WHERE left(typeof(`order_date`), 4) NOT IN ('date', 'time')
+  min(CAST(`order_date` AS STRING)) AS lakefill_other FROM (SELECT * FROM `sales`.`orders` WHERE `Tenant` IS NOT NULL AND CASE WHEN typeof(`Tenant`) LIKE 'string%' THEN (`Tenant` = '007' OR `Tenant` = concat('o', chr(39), 'brien')) ELSE (`Tenant` = 007 OR `Tenant` = concat('o', chr(39), 'brien')) END) AS lakefill_scope WHERE left(typeof(`order_date`), 4) NOT IN ('date', 'time')
   AND NOT ((CAST(`order_date` AS STRING)) RLIKE '^[0-9]{4}-(0[1-9]|1[0-2])-(0[1-9]|[12][0-9]|3[01])($|[ T/_-][0-9])') AND ((CAST(`order_date` AS STRING)) RLIKE '(19|20)[0-9]{2}|^[1-8][0-9]{4}|^[0-9]{1,2}[-/.][0-9A-Za-z]+[-/.][0-9]{1,2}$')) AS lakefill_others) AS lakefill_survey
 WHERE lakefill_clash IS NOT NULL OR (lakefill_other IS NOT NULL AND lakefill_own IS NULL);
 MERGE INTO `sales`.`orders` USING (
 SELECT * FROM (SELECT -1 - pmod(xxhash64(CAST(struct(`id`, `amount`, `Tenant`, `order_date`) AS STRING)), 1024), * FROM (WITH lakefill_rows AS (
 SELECT * FROM (
 SELECT id, amount, tenant, order_date FROM raw.orders WHERE order_date = DATE '2025-03-01'
-) AS lakefill_query WHERE CASE WHEN typeof(`Tenant`) LIKE 'string%' THEN (`Tenant` = '007' OR `Tenant` = concat('o', chr(39), 'brien')) ELSE (`Tenant` = 007 OR `Tenant` = concat('o', chr(39), 'brien')) END
+) AS lakefill_query WHERE `Tenant` IS NOT NULL AND CASE WHEN typeof(`Tenant`) LIKE 'string%' THEN (`Tenant` = '007' OR `Tenant` = concat('o', chr(39), 'brien')) ELSE (`Tenant` = 007 OR `Tenant` = concat('o', chr(39), 'brien')) END
 )
 SELECT `id`, `amount`, `Tenant`, CASE
   WHEN left(typeof(`order_date`), 4) NOT IN ('date', 'time') AND NOT ((CAST(`order_date` AS STRING)) RLIKE '^[0-9]{4}-(0[1-9]|1[0-2])-(0[1-9]|[12][0-9]|3[01])($|[ T/_-][0-9])')
     THEN raise_error('lakefill: 2025-03-01: the query returned a row outside the slice, as the job spells it (see partition_format and grain): ' || CAST(`order_date` AS STRING))
-  WHEN substr(CAST(`order_date` AS STRING), 11, 1) <> (SELECT max(substr(CAST(`order_date` AS STRING), 11, 1)) FROM `sales`.`orders` WHERE `order_date` >= '2025-03-01' AND `order_date` < '2025-03-02' AND CASE WHEN typeof(`Tenant`) LIKE 'string%' THEN (`Tenant` = '007' OR `Tenant` = concat('o', chr(39), 'brien')) ELSE (`Tenant` = 007 OR `Tenant` = concat('o', chr(39), 'brien')) END AND left(typeof(`order_date`), 4) NOT IN ('date', 'time'))
+  WHEN substr(CAST(`order_date` AS STRING), 11, 1) <> (SELECT max(substr(CAST(`order_date` AS STRING), 11, 1)) FROM `sales`.`orders` WHERE `order_date` >= '2025-03-01' AND `order_date` < '2025-03-02' AND `Tenant` IS NOT NULL AND CASE WHEN typeof(`Tenant`) LIKE 'string%' THEN (`Tenant` = '007' OR `Tenant` = concat('o', chr(39), 'brien')) ELSE (`Tenant` = 007 OR `Tenant` = concat('o', chr(39), 'brien')) END AND left(typeof(`order_date`), 4) NOT IN ('date', 'time'))
     THEN raise_error('lakefill: 2025-03-01: the query and the table spell a day differently, with and without a time: ' || CAST(`order_date` AS STRING))
-  WHEN `order_date` >= '2025-03-01' AND `order_date` < '2025-03-02' AND CASE WHEN typeof(`Tenant`) LIKE 'string%' THEN (`Tenant` = '007' OR `Tenant` = concat('o', chr(39), 'brien')) ELSE (`Tenant` = 007 OR `Tenant` = concat('o', chr(39), 'brien')) END THEN `order_date`
+  WHEN `order_date` >= '2025-03-01' AND `order_date` < '2025-03-02' AND `Tenant` IS NOT NULL AND CASE WHEN typeof(`Tenant`) LIKE 'string%' THEN (`Tenant` = '007' OR `Tenant` = concat('o', chr(39), 'brien')) ELSE (`Tenant` = 007 OR `Tenant` = concat('o', chr(39), 'brien')) END THEN `order_date`
   ELSE raise_error('lakefill: 2025-03-01: the query returned a row outside the slice') END AS `order_date`
 FROM lakefill_rows
 UNION ALL
@@ -31,10 +31,10 @@ UNION ALL
 SELECT raise_error('lakefill: 2025-03-01: the scope probably has a typo, since no row of the table or of this result has ' || lakefill_unknown), NULL, NULL, NULL
 FROM (SELECT CASE WHEN sum(lakefill_count_1) = 0 THEN 'Tenant = 007'
     WHEN sum(lakefill_count_2) = 0 THEN concat('Tenant = o', chr(39), 'brien') END AS lakefill_unknown
-  FROM (SELECT count(CASE WHEN CASE WHEN typeof(`Tenant`) LIKE 'string%' THEN `Tenant` = '007' ELSE `Tenant` = 007 END THEN 1 END) AS lakefill_count_1,
-    count(CASE WHEN `Tenant` = concat('o', chr(39), 'brien') THEN 1 END) AS lakefill_count_2 FROM lakefill_rows
-  UNION ALL SELECT count(CASE WHEN CASE WHEN typeof(`Tenant`) LIKE 'string%' THEN `Tenant` = '007' ELSE `Tenant` = 007 END THEN 1 END) AS lakefill_count_1,
-    count(CASE WHEN `Tenant` = concat('o', chr(39), 'brien') THEN 1 END) AS lakefill_count_2 FROM `sales`.`orders` WHERE `order_date` IS NOT NULL AND CASE WHEN typeof(`Tenant`) LIKE 'string%' THEN (`Tenant` = '007' OR `Tenant` = concat('o', chr(39), 'brien')) ELSE (`Tenant` = 007 OR `Tenant` = concat('o', chr(39), 'brien')) END) AS lakefill_both) AS lakefill_values WHERE lakefill_unknown IS NOT NULL
+  FROM (SELECT count(CASE WHEN `Tenant` IS NOT NULL AND CASE WHEN typeof(`Tenant`) LIKE 'string%' THEN `Tenant` = '007' ELSE `Tenant` = 007 END THEN 1 END) AS lakefill_count_1,
+    count(CASE WHEN `Tenant` IS NOT NULL AND `Tenant` = concat('o', chr(39), 'brien') THEN 1 END) AS lakefill_count_2 FROM lakefill_rows
+  UNION ALL SELECT count(CASE WHEN `Tenant` IS NOT NULL AND CASE WHEN typeof(`Tenant`) LIKE 'string%' THEN `Tenant` = '007' ELSE `Tenant` = 007 END THEN 1 END) AS lakefill_count_1,
+    count(CASE WHEN `Tenant` IS NOT NULL AND `Tenant` = concat('o', chr(39), 'brien') THEN 1 END) AS lakefill_count_2 FROM `sales`.`orders` WHERE `order_date` IS NOT NULL AND `Tenant` IS NOT NULL AND CASE WHEN typeof(`Tenant`) LIKE 'string%' THEN (`Tenant` = '007' OR `Tenant` = concat('o', chr(39), 'brien')) ELSE (`Tenant` = 007 OR `Tenant` = concat('o', chr(39), 'brien')) END) AS lakefill_both) AS lakefill_values WHERE lakefill_unknown IS NOT NULL
 UNION ALL
 SELECT raise_error('lakefill: 2025-03-01: the query and the table give a selected column different types, so cast it in the query. It gave ' || CAST(new.`Tenant` AS STRING)), NULL, NULL, NULL
 FROM lakefill_rows AS new LEFT JOIN (SELECT `Tenant` FROM `sales`.`orders` WHERE FALSE) AS old ON TRUE
@@ -42,8 +42,8 @@ WHERE typeof(old.`Tenant`) LIKE 'string%' AND NOT typeof(new.`Tenant`) LIKE 'str
 UNION ALL
 SELECT raise_error('lakefill: 2025-03-01: the table spells its dates otherwise than the job (see partition_format and grain), as in ' || CAST(`order_date` AS STRING)), NULL, NULL, NULL
 FROM `sales`.`orders` WHERE left(typeof(`order_date`), 4) NOT IN ('date', 'time') AND NOT ((CAST(`order_date` AS STRING)) RLIKE '^[0-9]{4}-(0[1-9]|1[0-2])-(0[1-9]|[12][0-9]|3[01])($|[ T/_-][0-9])')
-  AND (`order_date` >= '2025-03-01' AND `order_date` < '2025-03-02' AND CASE WHEN typeof(`Tenant`) LIKE 'string%' THEN (`Tenant` = '007' OR `Tenant` = concat('o', chr(39), 'brien')) ELSE (`Tenant` = 007 OR `Tenant` = concat('o', chr(39), 'brien')) END
-  OR ((CAST(`order_date` AS STRING)) RLIKE '(^|[^0-9])(2025[^0-9]?03[^0-9]?0[1-9]|2025[^0-9]0?3[^0-9]0?[1-9]([^0-9]|$)|(0?[1-9][^0-9]0?3|0?3[^0-9]0?[1-9])[^0-9]2025|(0[1-9]03|030[1-9])2025$)') AND CASE WHEN typeof(`Tenant`) LIKE 'string%' THEN (`Tenant` = '007' OR `Tenant` = concat('o', chr(39), 'brien')) ELSE (`Tenant` = 007 OR `Tenant` = concat('o', chr(39), 'brien')) END)
+  AND (`order_date` >= '2025-03-01' AND `order_date` < '2025-03-02' AND `Tenant` IS NOT NULL AND CASE WHEN typeof(`Tenant`) LIKE 'string%' THEN (`Tenant` = '007' OR `Tenant` = concat('o', chr(39), 'brien')) ELSE (`Tenant` = 007 OR `Tenant` = concat('o', chr(39), 'brien')) END
+  OR ((CAST(`order_date` AS STRING)) RLIKE '(^|[^0-9])(2025[^0-9]?03[^0-9]?0[1-9]|2025[^0-9]0?3[^0-9]0?[1-9]([^0-9]|$)|(0?[1-9][^0-9]0?3|0?3[^0-9]0?[1-9])[^0-9]2025|(0[1-9]03|030[1-9])2025$)') AND `Tenant` IS NOT NULL AND CASE WHEN typeof(`Tenant`) LIKE 'string%' THEN (`Tenant` = '007' OR `Tenant` = concat('o', chr(39), 'brien')) ELSE (`Tenant` = 007 OR `Tenant` = concat('o', chr(39), 'brien')) END)
 UNION ALL
 SELECT raise_error('lakefill: 2025-03-01: a cast would be lossy: column ' || name || ' is ' || wanted || ', which cannot exactly hold ' || value), NULL, NULL, NULL
 FROM (SELECT stack(4,
@@ -63,31 +63,31 @@ WHERE CASE WHEN given = wanted THEN FALSE
   WHEN wanted = 'double' THEN try_cast(CAST(try_cast(value AS DOUBLE) AS STRING) AS DECIMAL(38, 18)) <> try_cast(value AS DECIMAL(38, 18))
   WHEN wanted RLIKE '^decimal|int$' THEN length(regexp_extract(value, '[.]([0-9]*[1-9])'))
     > coalesce(try_cast(regexp_extract(value, 'E(.*)') AS INT), 0) + coalesce(try_cast(regexp_extract(wanted, ',([0-9]+)') AS INT), 0) END) UNION ALL SELECT id, NULL, NULL, NULL, NULL FROM range(1024)) AS lakefill_new(lakefill_marker, `lakefill_c0`, `lakefill_c1`, `lakefill_c2`, `lakefill_c3`)
-) AS lakefill_source ON lakefill_marker = pmod(xxhash64(CAST(struct(`id`, `amount`, `Tenant`, `order_date`) AS STRING)), 1024) AND `order_date` >= '2025-03-01' AND `order_date` < '2025-03-02' AND CASE WHEN typeof(`Tenant`) LIKE 'string%' THEN (`Tenant` = '007' OR `Tenant` = concat('o', chr(39), 'brien')) ELSE (`Tenant` = 007 OR `Tenant` = concat('o', chr(39), 'brien')) END
+) AS lakefill_source ON lakefill_marker = pmod(xxhash64(CAST(struct(`id`, `amount`, `Tenant`, `order_date`) AS STRING)), 1024) AND `order_date` >= '2025-03-01' AND `order_date` < '2025-03-02' AND `Tenant` IS NOT NULL AND CASE WHEN typeof(`Tenant`) LIKE 'string%' THEN (`Tenant` = '007' OR `Tenant` = concat('o', chr(39), 'brien')) ELSE (`Tenant` = 007 OR `Tenant` = concat('o', chr(39), 'brien')) END
 WHEN MATCHED THEN DELETE
 WHEN NOT MATCHED AND lakefill_marker < 0 THEN INSERT (`id`, `amount`, `Tenant`, `order_date`) VALUES (lakefill_c0, lakefill_c1, lakefill_c2, lakefill_c3);
 
 -- 2025-03-09
 SET TIME ZONE 'UTC';
 SELECT CAST(raise_error('lakefill: the table spells its dates otherwise than the job (see partition_format and grain), as in ' || coalesce(lakefill_clash, lakefill_other)) AS STRING) AS lakefill_guard
-FROM (SELECT lakefill_clash, lakefill_other, (SELECT CAST(`order_date` AS STRING) FROM (SELECT * FROM `sales`.`orders` WHERE CASE WHEN typeof(`Tenant`) LIKE 'string%' THEN (`Tenant` = '007' OR `Tenant` = concat('o', chr(39), 'brien')) ELSE (`Tenant` = 007 OR `Tenant` = concat('o', chr(39), 'brien')) END) AS lakefill_scope WHERE left(typeof(`order_date`), 4) NOT IN ('date', 'time')
+FROM (SELECT lakefill_clash, lakefill_other, (SELECT CAST(`order_date` AS STRING) FROM (SELECT * FROM `sales`.`orders` WHERE `Tenant` IS NOT NULL AND CASE WHEN typeof(`Tenant`) LIKE 'string%' THEN (`Tenant` = '007' OR `Tenant` = concat('o', chr(39), 'brien')) ELSE (`Tenant` = 007 OR `Tenant` = concat('o', chr(39), 'brien')) END) AS lakefill_scope WHERE left(typeof(`order_date`), 4) NOT IN ('date', 'time')
   AND ((CAST(`order_date` AS STRING)) RLIKE '^[0-9]{4}-(0[1-9]|1[0-2])-(0[1-9]|[12][0-9]|3[01])($|[ T/_-][0-9])') AND ((CAST(`order_date` AS STRING)) RLIKE '(19|20)[0-9]{2}|^[1-8][0-9]{4}|^[0-9]{1,2}[-/.][0-9A-Za-z]+[-/.][0-9]{1,2}$') LIMIT 1) AS lakefill_own
 FROM (SELECT min(CASE WHEN ((CAST(`order_date` AS STRING)) RLIKE '(^|[^0-9])(2025[^0-9]?03[^0-9]?0[1-9]|2025[^0-9]0?3[^0-9]0?[1-9]([^0-9]|$)|(0?[1-9][^0-9]0?3|0?3[^0-9]0?[1-9])[^0-9]2025|(0[1-9]03|030[1-9])2025$)') THEN CAST(`order_date` AS STRING) END) AS lakefill_clash,
-  min(CAST(`order_date` AS STRING)) AS lakefill_other FROM (SELECT * FROM `sales`.`orders` WHERE CASE WHEN typeof(`Tenant`) LIKE 'string%' THEN (`Tenant` = '007' OR `Tenant` = concat('o', chr(39), 'brien')) ELSE (`Tenant` = 007 OR `Tenant` = concat('o', chr(39), 'brien')) END) AS lakefill_scope WHERE left(typeof(`order_date`), 4) NOT IN ('date', 'time')
+  min(CAST(`order_date` AS STRING)) AS lakefill_other FROM (SELECT * FROM `sales`.`orders` WHERE `Tenant` IS NOT NULL AND CASE WHEN typeof(`Tenant`) LIKE 'string%' THEN (`Tenant` = '007' OR `Tenant` = concat('o', chr(39), 'brien')) ELSE (`Tenant` = 007 OR `Tenant` = concat('o', chr(39), 'brien')) END) AS lakefill_scope WHERE left(typeof(`order_date`), 4) NOT IN ('date', 'time')
   AND NOT ((CAST(`order_date` AS STRING)) RLIKE '^[0-9]{4}-(0[1-9]|1[0-2])-(0[1-9]|[12][0-9]|3[01])($|[ T/_-][0-9])') AND ((CAST(`order_date` AS STRING)) RLIKE '(19|20)[0-9]{2}|^[1-8][0-9]{4}|^[0-9]{1,2}[-/.][0-9A-Za-z]+[-/.][0-9]{1,2}$')) AS lakefill_others) AS lakefill_survey
 WHERE lakefill_clash IS NOT NULL OR (lakefill_other IS NOT NULL AND lakefill_own IS NULL);
 MERGE INTO `sales`.`orders` USING (
 SELECT * FROM (SELECT -1 - pmod(xxhash64(CAST(struct(`id`, `amount`, `Tenant`, `order_date`) AS STRING)), 1024), * FROM (WITH lakefill_rows AS (
 SELECT * FROM (
 SELECT id, amount, tenant, order_date FROM raw.orders WHERE order_date = DATE '2025-03-09'
-) AS lakefill_query WHERE CASE WHEN typeof(`Tenant`) LIKE 'string%' THEN (`Tenant` = '007' OR `Tenant` = concat('o', chr(39), 'brien')) ELSE (`Tenant` = 007 OR `Tenant` = concat('o', chr(39), 'brien')) END
+) AS lakefill_query WHERE `Tenant` IS NOT NULL AND CASE WHEN typeof(`Tenant`) LIKE 'string%' THEN (`Tenant` = '007' OR `Tenant` = concat('o', chr(39), 'brien')) ELSE (`Tenant` = 007 OR `Tenant` = concat('o', chr(39), 'brien')) END
 )
 SELECT `id`, `amount`, `Tenant`, CASE
   WHEN left(typeof(`order_date`), 4) NOT IN ('date', 'time') AND NOT ((CAST(`order_date` AS STRING)) RLIKE '^[0-9]{4}-(0[1-9]|1[0-2])-(0[1-9]|[12][0-9]|3[01])($|[ T/_-][0-9])')
     THEN raise_error('lakefill: 2025-03-09: the query returned a row outside the slice, as the job spells it (see partition_format and grain): ' || CAST(`order_date` AS STRING))
-  WHEN substr(CAST(`order_date` AS STRING), 11, 1) <> (SELECT max(substr(CAST(`order_date` AS STRING), 11, 1)) FROM `sales`.`orders` WHERE `order_date` >= '2025-03-09' AND `order_date` < '2025-03-10' AND CASE WHEN typeof(`Tenant`) LIKE 'string%' THEN (`Tenant` = '007' OR `Tenant` = concat('o', chr(39), 'brien')) ELSE (`Tenant` = 007 OR `Tenant` = concat('o', chr(39), 'brien')) END AND left(typeof(`order_date`), 4) NOT IN ('date', 'time'))
+  WHEN substr(CAST(`order_date` AS STRING), 11, 1) <> (SELECT max(substr(CAST(`order_date` AS STRING), 11, 1)) FROM `sales`.`orders` WHERE `order_date` >= '2025-03-09' AND `order_date` < '2025-03-10' AND `Tenant` IS NOT NULL AND CASE WHEN typeof(`Tenant`) LIKE 'string%' THEN (`Tenant` = '007' OR `Tenant` = concat('o', chr(39), 'brien')) ELSE (`Tenant` = 007 OR `Tenant` = concat('o', chr(39), 'brien')) END AND left(typeof(`order_date`), 4) NOT IN ('date', 'time'))
     THEN raise_error('lakefill: 2025-03-09: the query and the table spell a day differently, with and without a time: ' || CAST(`order_date` AS STRING))
-  WHEN `order_date` >= '2025-03-09' AND `order_date` < '2025-03-10' AND CASE WHEN typeof(`Tenant`) LIKE 'string%' THEN (`Tenant` = '007' OR `Tenant` = concat('o', chr(39), 'brien')) ELSE (`Tenant` = 007 OR `Tenant` = concat('o', chr(39), 'brien')) END THEN `order_date`
+  WHEN `order_date` >= '2025-03-09' AND `order_date` < '2025-03-10' AND `Tenant` IS NOT NULL AND CASE WHEN typeof(`Tenant`) LIKE 'string%' THEN (`Tenant` = '007' OR `Tenant` = concat('o', chr(39), 'brien')) ELSE (`Tenant` = 007 OR `Tenant` = concat('o', chr(39), 'brien')) END THEN `order_date`
   ELSE raise_error('lakefill: 2025-03-09: the query returned a row outside the slice') END AS `order_date`
 FROM lakefill_rows
 UNION ALL
@@ -100,8 +100,8 @@ WHERE typeof(old.`Tenant`) LIKE 'string%' AND NOT typeof(new.`Tenant`) LIKE 'str
 UNION ALL
 SELECT raise_error('lakefill: 2025-03-09: the table spells its dates otherwise than the job (see partition_format and grain), as in ' || CAST(`order_date` AS STRING)), NULL, NULL, NULL
 FROM `sales`.`orders` WHERE left(typeof(`order_date`), 4) NOT IN ('date', 'time') AND NOT ((CAST(`order_date` AS STRING)) RLIKE '^[0-9]{4}-(0[1-9]|1[0-2])-(0[1-9]|[12][0-9]|3[01])($|[ T/_-][0-9])')
-  AND (`order_date` >= '2025-03-09' AND `order_date` < '2025-03-10' AND CASE WHEN typeof(`Tenant`) LIKE 'string%' THEN (`Tenant` = '007' OR `Tenant` = concat('o', chr(39), 'brien')) ELSE (`Tenant` = 007 OR `Tenant` = concat('o', chr(39), 'brien')) END
-  OR ((CAST(`order_date` AS STRING)) RLIKE '(^|[^0-9])(2025[^0-9]?03[^0-9]?0[1-9]|2025[^0-9]0?3[^0-9]0?[1-9]([^0-9]|$)|(0?[1-9][^0-9]0?3|0?3[^0-9]0?[1-9])[^0-9]2025|(0[1-9]03|030[1-9])2025$)') AND CASE WHEN typeof(`Tenant`) LIKE 'string%' THEN (`Tenant` = '007' OR `Tenant` = concat('o', chr(39), 'brien')) ELSE (`Tenant` = 007 OR `Tenant` = concat('o', chr(39), 'brien')) END)
+  AND (`order_date` >= '2025-03-09' AND `order_date` < '2025-03-10' AND `Tenant` IS NOT NULL AND CASE WHEN typeof(`Tenant`) LIKE 'string%' THEN (`Tenant` = '007' OR `Tenant` = concat('o', chr(39), 'brien')) ELSE (`Tenant` = 007 OR `Tenant` = concat('o', chr(39), 'brien')) END
+  OR ((CAST(`order_date` AS STRING)) RLIKE '(^|[^0-9])(2025[^0-9]?03[^0-9]?0[1-9]|2025[^0-9]0?3[^0-9]0?[1-9]([^0-9]|$)|(0?[1-9][^0-9]0?3|0?3[^0-9]0?[1-9])[^0-9]2025|(0[1-9]03|030[1-9])2025$)') AND `Tenant` IS NOT NULL AND CASE WHEN typeof(`Tenant`) LIKE 'string%' THEN (`Tenant` = '007' OR `Tenant` = concat('o', chr(39), 'brien')) ELSE (`Tenant` = 007 OR `Tenant` = concat('o', chr(39), 'brien')) END)
 UNION ALL
 SELECT raise_error('lakefill: 2025-03-09: a cast would be lossy: column ' || name || ' is ' || wanted || ', which cannot exactly hold ' || value), NULL, NULL, NULL
 FROM (SELECT stack(4,
@@ -121,6 +121,6 @@ WHERE CASE WHEN given = wanted THEN FALSE
   WHEN wanted = 'double' THEN try_cast(CAST(try_cast(value AS DOUBLE) AS STRING) AS DECIMAL(38, 18)) <> try_cast(value AS DECIMAL(38, 18))
   WHEN wanted RLIKE '^decimal|int$' THEN length(regexp_extract(value, '[.]([0-9]*[1-9])'))
     > coalesce(try_cast(regexp_extract(value, 'E(.*)') AS INT), 0) + coalesce(try_cast(regexp_extract(wanted, ',([0-9]+)') AS INT), 0) END) UNION ALL SELECT id, NULL, NULL, NULL, NULL FROM range(1024)) AS lakefill_new(lakefill_marker, `lakefill_c0`, `lakefill_c1`, `lakefill_c2`, `lakefill_c3`)
-) AS lakefill_source ON lakefill_marker = pmod(xxhash64(CAST(struct(`id`, `amount`, `Tenant`, `order_date`) AS STRING)), 1024) AND `order_date` >= '2025-03-09' AND `order_date` < '2025-03-10' AND CASE WHEN typeof(`Tenant`) LIKE 'string%' THEN (`Tenant` = '007' OR `Tenant` = concat('o', chr(39), 'brien')) ELSE (`Tenant` = 007 OR `Tenant` = concat('o', chr(39), 'brien')) END
+) AS lakefill_source ON lakefill_marker = pmod(xxhash64(CAST(struct(`id`, `amount`, `Tenant`, `order_date`) AS STRING)), 1024) AND `order_date` >= '2025-03-09' AND `order_date` < '2025-03-10' AND `Tenant` IS NOT NULL AND CASE WHEN typeof(`Tenant`) LIKE 'string%' THEN (`Tenant` = '007' OR `Tenant` = concat('o', chr(39), 'brien')) ELSE (`Tenant` = 007 OR `Tenant` = concat('o', chr(39), 'brien')) END
 WHEN MATCHED THEN DELETE
 WHEN NOT MATCHED AND lakefill_marker < 0 THEN INSERT (`id`, `amount`, `Tenant`, `order_date`) VALUES (lakefill_c0, lakefill_c1, lakefill_c2, lakefill_c3);
