@@ -4,10 +4,12 @@ package lint
 import (
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/lakefill/lakefill/lint/internal/frontend"
 	"github.com/lakefill/lakefill/lint/internal/rules"
 	"github.com/lakefill/lakefill/sqlgen"
+	model "github.com/lakefill/lakefill/sqlgen/job"
 	"github.com/lakefill/lakefill/sqlgen/token"
 )
 
@@ -97,10 +99,26 @@ func File(path string, data []byte) []Finding { return findings(Check(path, data
 // Job lints a job as the engine that will run it reads it.
 func Job(job *sqlgen.Job, dialect token.Dialect) []Finding {
 	return findings(guarded(job.Path, func() []Detail {
+		job := model.AsPlainQuery(job, dialect)
 		document := frontend.ReadJob(job.Source(), job.TableName(), dialect)
+		addSelection(document, job)
 		addLookback(document, job, dialect)
 		return analyse(job.Path, job.Source(), document, Options{}).details()
 	}))
+}
+
+// addSelection records a scope or a grain that the header does not show, since a script's write or an option has given it.
+func addSelection(document *frontend.Document, job *sqlgen.Job) {
+	if document.Job == nil {
+		return
+	}
+	for _, column := range model.ScopeOf(job).Columns() {
+		document.Job.Scoped = append(document.Job.Scoped, strings.ToLower(column))
+	}
+	if job.Grain == model.Value && !document.Job.IsByValue {
+		document.Job.IsByValue = true
+		document.Job.UsesSlice = strings.Contains(job.Source(), ":value")
+	}
 }
 
 // Check is [File] with what is known of the project. With a [Project] it follows what the file imports and runs.

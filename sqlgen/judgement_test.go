@@ -62,14 +62,14 @@ func TestPins(t *testing.T) {
 
 func TestAQuotedTemplateIsRefusedWhereItWouldMatchNothing(t *testing.T) {
 	for _, sql := range []string{
-		"SELECT :day, '{{ ds_nodash }}'",
-		"SELECT :day, 'from {{ds}} to {{ macros.ds_add(ds, 1) }}'",
+		"SELECT :day, '{{ run_id }}'",
+		"SELECT :day, 'from {{ds}} to {{ macros.random() }}'",
 		"SELECT :day, '{{ ds | ds_nodash }}'",
 		"SELECT :day, '{{ params.country }}'",
 		"SELECT :day FROM s WHERE stamp = '${day}'",
 		"SELECT :day FROM s WHERE replace('${hivevar:dt}', '-', '') <= stamp",
 		"SELECT :day FROM s WHERE stamp BETWEEN '2025' AND '{{ until }}'",
-		"SELECT :day FROM s WHERE country IN ('DE', '${c}')",
+		"SELECT :day FROM s WHERE country IN ('DE', '${other}')",
 		"SELECT :day FROM s WHERE stamp LIKE '${month}%'",
 		"SELECT :day FROM s WHERE stamp = ':day'",
 		"SELECT :day, CAST('${day}' AS DATE)",

@@ -68,26 +68,31 @@ func (q *Query) literalAt(i int, s Slice) string {
 
 // fitLiteral adapts a literal to the token before it: DATE :day has its type already, and AND:end needs a space.
 func (q *Query) fitLiteral(i int, literal string) string {
-	before := q.tokens[i-1]
-	if before.Is("DATE", "TIMESTAMP", "TIMESTAMPTZ", "TIMESTAMP_NTZ") && IsSliceMarker(q.tokens[i]) {
+	before, t := q.tokens[i-1], q.tokens[i]
+	isTyped := IsSliceMarker(t) || strings.HasPrefix(literal, "DATE '") && t.Kind == token.Template
+	if before.Is("DATE", "TIMESTAMP", "TIMESTAMPTZ", "TIMESTAMP_NTZ") && isTyped {
 		literal = literal[strings.IndexByte(literal, '\''):]
 	}
-	if before.Kind == token.Word && before.End() == q.tokens[i].Offset {
+	endsName := t.Kind == token.Template && !strings.Contains(literal, "'") // as in events_{{ ds_nodash }}
+	if before.Kind == token.Word && before.End() == t.Offset && !endsName {
 		literal = " " + literal
 	}
 	// A template may span lines, and what follows must stay on its own line.
-	return literal + strings.Repeat("\n", strings.Count(q.tokens[i].Text, "\n"))
+	return literal + strings.Repeat("\n", strings.Count(t.Text, "\n"))
 }
 
 // bindToken gives a marker's or a template's value as a literal, and any other token as it is.
 func (q *Query) bindToken(i int, s Slice) string {
 	t := q.tokens[i]
 	switch t.Kind {
-	case token.Template:
-		return dateLiteral(s.wallStart)
+	case token.Template, token.QuotedName:
+		return q.fillFromSlice(t, s)
 	case token.String:
-		return q.bindString(t.Text, s)
+		return q.bindString(t, s)
 	case token.Marker:
+		if bound, isBound := q.job.bindingOfMarker(markerName(t)); isBound {
+			return q.dialect.QuoteText(bound.text(s)) // as text, it takes the type of what it is compared with
+		}
 		if q.isValueMarker(t) {
 			return s.valueLiteral(q.dialect)
 		}
@@ -110,21 +115,19 @@ func (q *Query) bindToken(i int, s Slice) string {
 	return t.Text
 }
 
-// bindString fills in {{ ds }} inside a string, and keeps the engine from filling in anything else.
-func (q *Query) bindString(text string, s Slice) string {
-	if !strings.Contains(text, "{") {
-		return text
+// bindString fills in the slice's templates inside a string, and keeps the engine from filling in anything else.
+func (q *Query) bindString(t token.Token, s Slice) string {
+	if !strings.Contains(t.Text, "{") {
+		return t.Text
 	}
-	if !q.job.literalStrings {
-		text = dsTemplate.ReplaceAllLiteralString(text, s.wallStart.Format(time.DateOnly))
-	}
+	text := q.fillFromSlice(t, s)
+	text += lostLines(t.Text, text)
 	if !q.dialect.Traits().ExpandsVariables {
 		return text
 	}
 	// The string is cut in two between $ and {. Spark replaces ${x} before it parses, and joins neighbouring strings after.
-	quote := text[len(text)-1:]
-	opening := text[:strings.Index(text, quote)+1]
-	return strings.ReplaceAll(text, "${", "$"+quote+" "+opening+"{")
+	opening, closing := delimitersOf(t.Text, q.dialect)
+	return strings.ReplaceAll(text, "${", "$"+closing+" "+opening+"{")
 }
 
 // boundLiteral spells :start or :end.

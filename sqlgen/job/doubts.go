@@ -28,6 +28,13 @@ type Surroundings struct {
 
 // Doubts lists what looks wrong in the query. Where the engine can be asked, the sources' rows clear up some of it.
 func (q *Query) Doubts(around Surroundings) []Doubt {
+	if q.script != nil {
+		return q.script.allDoubts(q.original, around)
+	}
+	return q.ownDoubts(around)
+}
+
+func (q *Query) ownDoubts(around Surroundings) []Doubt {
 	if around.Ask == nil {
 		around.Ask = func(string) (string, error) { return "", errors.New("there is no connection") }
 	}

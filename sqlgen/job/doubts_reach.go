@@ -52,6 +52,9 @@ func (q *Query) ownSliceDoubts() []Doubt {
 
 // SwapDoubts is for a query whose batches are all computed before any of them is published.
 func SwapDoubts(q *Query) []Doubt {
+	if q.script != nil {
+		q = q.script.plain
+	}
 	readers, firstAt := q.readersOf(q.job.Table)
 	if len(readers) == 0 {
 		return nil

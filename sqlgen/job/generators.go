@@ -50,7 +50,7 @@ type SliceMarker struct {
 func BindWith(q *Query, textOf func(SliceMarker) string) string {
 	return q.join(func(i int) string {
 		t := q.tokens[i]
-		if !IsSliceMarker(t) && !q.isValueMarker(t) {
+		if !IsSliceMarker(t) && !q.isSliceMarker(t) {
 			return q.literalAt(i, Slice{})
 		}
 		marker := SliceMarker{Name: "ds", Literal: func(batch ...Slice) string { return q.literalAt(i, span(batch)) }}

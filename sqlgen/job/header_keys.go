@@ -91,6 +91,7 @@ var headerKeys = map[string]headerKey{
 		read:   readTables,
 		remedy: "List tables, as in [sales.orders, sales.refunds].",
 	},
+	"bind": {read: readBindings, remedy: bindKeyRemedy},
 	"templates": {
 		read:   oneValue(parseSwitch, func(j *Job, isOn bool) { j.literalStrings = !isOn }),
 		remedy: "Write off if text such as '{{ name }}' or '${name}' is meant as it stands.",

@@ -38,10 +38,14 @@ type Job struct {
 	fill      Fill
 	valid     validity
 	vars      map[string]string
+	bindings  map[string]binding
+	script    *scriptJob // nil unless the file does its own write
 	scope     Scope
 	weekStart time.Weekday
 	// literalStrings means that no text inside the query's strings is a template.
 	literalStrings bool
+	// hasGivenGrain means that the header or an option names the grain, so that a script's write does not decide it.
+	hasGivenGrain bool
 }
 
 // Source is the whole job file as UTF-8 text.

@@ -41,15 +41,30 @@ func isMarker(t token.Token, names ...string) bool {
 
 // isOneDay reports whether a marker of the slice stands for a whole day, as :day and {{ ds }} do, and not for a bound.
 func isOneDay(sliceMarker token.Token) bool {
-	return sliceMarker.Kind != token.Marker || isMarker(sliceMarker, "day", "d")
+	return !isMarker(sliceMarker, "start", "end", "start_ts", "end_ts", "value")
 }
 
-// isSliceMarker is [IsSliceMarker], but for a string of a job that has turned templates off.
-func (q *Query) isSliceMarker(t token.Token) bool {
-	if t.Kind == token.String && q.job.literalStrings {
-		return false
+// isSliceMarker is [IsSliceMarker] for the query's own job, with its bindings and all of its templates.
+func (q *Query) isSliceMarker(t token.Token) bool { return q.job.takesFromSlice(t) }
+
+func (j *Job) takesFromSlice(t token.Token) bool {
+	if t.Kind != token.Marker {
+		return j.hasSliceTemplate(t)
 	}
-	return IsSliceMarker(t) || q.isValueMarker(t)
+	_, isBound := j.bindingOfMarker(markerName(t))
+	return isBound || IsSliceMarker(t) || j.Grain == Value && isMarker(t, "value")
+}
+
+// takesDate reports whether a token of the slice asks for a date, and not for the slice's value.
+func (q *Query) takesDate(t token.Token) bool {
+	j := q.job
+	if t.Kind == token.Marker {
+		return IsSliceMarker(t) || j.bindings[markerName(t)].pieces != nil
+	}
+	return slices.ContainsFunc(j.templatesIn(t), func(template string) bool {
+		result, _ := j.inspect(template)
+		return j.lacksDates(result)
+	})
 }
 
 // isValueMarker reports whether the token is the :value of grain: value. In any other job that is a variable's marker.
@@ -74,7 +89,7 @@ func (q *Query) checkMarker(i int) error {
 	j := q.job
 	t := q.tokens[i]
 	if q.isSliceMarker(t) {
-		if j.Grain == Value && !q.isValueMarker(t) {
+		if j.Grain == Value && q.takesDate(t) {
 			return j.errorAt(t.Offset, t.Text+" is a date, and grain: value has none", "Filter on :value, or pass a date with --var.")
 		}
 		if j.Batch > 1 && isOneDay(t) {
@@ -84,8 +99,11 @@ func (q *Query) checkMarker(i int) error {
 		return nil
 	}
 	if t.Kind == token.Template {
-		return j.errorAt(t.Offset, "unknown marker "+t.Text,
-			"The only template is {{ ds }}. Write other values as :name, and pass --var name=value.")
+		if strings.HasPrefix(t.Text, "{%") {
+			return j.errorAt(t.Offset, "unknown marker "+t.Text, "lakefill runs no statement of Jinja's. Write the SQL that it would give.")
+		}
+		_, err := j.inspect(t.Text)
+		return j.errorAt(t.Offset, "unknown marker "+asWritten(t.Text), unfilledRemedy(err))
 	}
 	_, isVar := q.valueOf(t)
 	if t.Kind != token.Marker || isVar || q.isInSubscript(i) {
@@ -111,7 +129,7 @@ func (j *Job) knownMarkers() []string {
 		ofSlice = []string{"value"}
 	}
 	var markers []string
-	for _, name := range slices.Concat(ofSlice, slices.Sorted(maps.Keys(j.vars))) {
+	for _, name := range slices.Concat(ofSlice, slices.Sorted(maps.Keys(j.vars)), slices.Sorted(maps.Keys(j.bindings))) {
 		markers = append(markers, ":"+name)
 	}
 	return markers

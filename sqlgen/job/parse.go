@@ -21,11 +21,16 @@ type Options struct {
 	Partition string // replaces the header's partition; several columns are separated by commas
 	Vars      map[string]string
 	Where     []string // each COLUMN=VALUE; narrows the header's where
+	Bind      []string // each NAME=SPELLING, as the header's bind has them
+	Grain     string   // replaces the header's grain
 }
 
 // Parse reads a job file. The path is used in messages and to find the files that the query
 // names. Every error is an [*InputError].
 func Parse(path string, data []byte, options Options) (*Job, error) {
+	if err := checkKindOfFile(path, data); err != nil {
+		return nil, err
+	}
 	if len(data) > MaxBytes {
 		return nil, &InputError{
 			Path:   path,
@@ -53,6 +58,9 @@ func Parse(path string, data []byte, options Options) (*Job, error) {
 	if err := j.applyOptions(options); err != nil {
 		return nil, err
 	}
+	if err := j.takeScript(); err != nil {
+		return nil, err
+	}
 	if err := j.checkKeysAgree(); err != nil {
 		return nil, err
 	}
@@ -77,7 +85,7 @@ func (j *Job) checkEncoding() error {
 	return nil
 }
 
-// applyOptions puts the command line's table and partition in the place of the header's.
+// applyOptions puts the command line's table, partition, grain and bindings in the place of the header's.
 // Their keys lose their lines, since a later mistake in them is not the header's.
 func (j *Job) applyOptions(options Options) error {
 	if options.Table != "" {
@@ -96,7 +104,16 @@ func (j *Job) applyOptions(options Options) error {
 		j.Partition = columns
 		delete(j.keyLines, "partition")
 	}
-	return nil
+	j.hasGivenGrain = j.Declares("grain") || options.Grain != ""
+	if options.Grain != "" {
+		grain, err := parseGrain(options.Grain)
+		if err != nil {
+			return &InputError{Cause: "--grain: " + err.Error(), Remedy: headerKeys["grain"].remedy}
+		}
+		j.Grain = grain
+		delete(j.keyLines, "grain")
+	}
+	return j.applyBindOptions(options.Bind)
 }
 
 // checkKeysAgree finds keys that are missing or that contradict one another.
@@ -142,6 +159,8 @@ func (j *Job) missingKey(key, example string) error {
 func (j *Job) checkVars() error {
 	for _, name := range slices.Sorted(maps.Keys(j.vars)) {
 		switch {
+		case j.script != nil && utf8.ValidString(j.vars[name]):
+			// A script has its own names, such as ${day} and ${db.name}.
 		case !canNameMarker(name):
 			return &InputError{
 				Cause:  fmt.Sprintf("--var: %q cannot name a marker", name),

@@ -20,11 +20,41 @@ type Query struct {
 	lineStarts []int // the offset of each line of the job's source
 	// wrappers holds text that binding puts around some tokens, by their position.
 	wrappers map[int]wrapper
+	// usedVars names the variables that its templates take.
+	usedVars map[string]bool
+
+	// These are nil unless it was made of a script. Its job is then a copy, whose source is that one SELECT.
+	script   *scriptQuery
+	original *Job
 }
 
 // Query checks that the job holds one read-only statement whose markers all have values.
 // Every error is an [*InputError].
 func (j *Job) Query(dialect token.Dialect) (*Query, error) {
+	if j.script != nil {
+		return j.queryOfScript(dialect)
+	}
+	return j.filledQuery(dialect, map[string]bool{})
+}
+
+// filledQuery fills the templates that are the same for all slices, and reads the query. It adds their variables to those that are used.
+func (j *Job) filledQuery(dialect token.Dialect, used map[string]bool) (*Query, error) {
+	firstLine, _ := token.Position(j.source, j.bodyStart)
+	body, err := j.fillFixed(j.protectTemplates(j.source[j.bodyStart:]), firstLine, dialect, used)
+	if err != nil {
+		return nil, err
+	}
+	filled := *j
+	filled.source = j.source[:j.bodyStart] + body
+	q, err := filled.readQuery(dialect)
+	if err != nil {
+		return nil, err
+	}
+	q.usedVars = used
+	return q, nil
+}
+
+func (j *Job) readQuery(dialect token.Dialect) (*Query, error) {
 	tokens, err := j.onlyStatement(dialect)
 	if err != nil {
 		return nil, err
@@ -117,6 +147,13 @@ func lineStartsOf(source string) []int {
 // Fingerprint identifies the code that builds a slice: the query without its comments and layout,
 // the variables that it uses, and the keys that cut slices. Runs store it, so what it hashes must not change.
 func (q *Query) Fingerprint() string {
+	if q.script != nil {
+		return q.script.fingerprint()
+	}
+	return q.ownFingerprint()
+}
+
+func (q *Query) ownFingerprint() string {
 	j := q.job
 	hash := sha256.New()
 	fmt.Fprintf(hash, "%q %q %q %q\n", j.Partition, j.Grain, j.Timezone, j.format)
@@ -129,10 +166,14 @@ func (q *Query) Fingerprint() string {
 	if j.literalStrings {
 		fmt.Fprintln(hash, "templates: off")
 	}
-	for _, t := range q.tokens {
+	for i, t := range q.tokens {
 		fmt.Fprintf(hash, "%q", t.Text)
 		if t.Kind == token.Marker {
 			fmt.Fprintf(hash, "=%q", j.vars[markerName(t)])
+		}
+		// The text alone does not show a binding, or a variable inside a template of the slice.
+		if q.isSliceMarker(t) && !q.isValueMarker(t) && !j.hasOnlyBuiltInMarkers(t) {
+			fmt.Fprintf(hash, "=%q", q.bindToken(i, j.sliceAt(sampleTime)))
 		}
 	}
 	return hex.EncodeToString(hash.Sum(nil)[:8])

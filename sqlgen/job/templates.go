@@ -43,16 +43,18 @@ func (q *Query) unfilledTemplate(i int) string {
 		return ""
 	}
 	// One of Airflow's is reported first, since it alone is refused wherever it stands.
-	found := templateText.FindAllString(dsTemplate.ReplaceAllLiteralString(text, ""), -1)
-	for _, template := range found {
+	text = anyTemplate.ReplaceAllStringFunc(text, func(template string) string {
+		if result, err := q.job.inspect(template); err == nil && result.usesSlice {
+			return ""
+		}
+		return template
+	})
+	for _, template := range anyTemplate.FindAllString(text, -1) {
 		if airflowName.MatchString(template) {
 			return template
 		}
 	}
-	if len(found) == 0 {
-		return ""
-	}
-	return found[0]
+	return templateText.FindString(text)
 }
 
 // spellsMarker reports whether a text is one of the job's markers, as in ':day'.
@@ -72,12 +74,18 @@ func (q *Query) checkQuotedTemplate(i int) error {
 	if !isMeantToBeFilled {
 		return nil
 	}
-	cause := fmt.Sprintf("nothing fills %s inside a string, so it would run as plain text", template)
-	return q.job.errorAt(q.tokens[i].Offset, cause, templateRemedy)
+	cause := fmt.Sprintf("nothing fills %s inside a string, so it would run as plain text", asWritten(template))
+	return q.job.errorAt(q.tokens[i].Offset, cause, q.job.templateRemedy(template))
 }
 
-const templateRemedy = "Write the slice's day as :day, or a value of your own as :name with --var name=value, outside the quotes. " +
-	"If the text is meant as it stands, put templates: off in the header."
+func (j *Job) templateRemedy(template string) string {
+	remedy := "Write the slice's day as :day, or a value of your own as :name with --var name=value, outside the quotes."
+	if anyTemplate.MatchString(template) {
+		_, err := j.inspect(template)
+		remedy = unfilledRemedy(err)
+	}
+	return remedy + " If the text is meant as it stands, put templates: off in the header."
+}
 
 // templateDoubts warns of the templates that checkQuotedTemplate lets through.
 func (q *Query) templateDoubts() []Doubt {
@@ -87,7 +95,7 @@ func (q *Query) templateDoubts() []Doubt {
 			template = t.Value()
 		}
 		if template != "" {
-			message := fmt.Sprintf("%s looks like a template, and runs as plain text. %s", template, templateRemedy)
+			message := fmt.Sprintf("%s looks like a template, and runs as plain text. %s", template, q.job.templateRemedy(template))
 			return []Doubt{{Name: "unfilled-template", Line: q.lineOf(i), Message: message}}
 		}
 	}

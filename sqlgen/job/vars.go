@@ -21,6 +21,9 @@ func (q *Query) UnusedVars() []string {
 		queries = append(queries, check.Offenders)
 	}
 	for _, query := range queries {
+		for name := range query.usedVars {
+			delete(unused, name)
+		}
 		for _, name := range query.varsIn(shape.Span{To: len(query.tokens)}) {
 			delete(unused, name)
 		}
@@ -100,7 +103,7 @@ func (q *Query) matchesNumericVar(c shape.Comparison) bool {
 	for _, object := range c.Objects {
 		t := q.shape.At(object.From)
 		value, isVar := q.valueOf(t)
-		isFixedText := t.Kind == token.String && !IsSliceMarker(t)
+		isFixedText := t.Kind == token.String && !IsSliceMarker(t) && !q.isSliceMarker(t)
 		isKnown := isVar || isFixedText || t.Kind == token.Number
 		if object.Len() != 1 || !isKnown {
 			return false

@@ -73,18 +73,20 @@ func (w *Writer) openingOnSpark() []string {
 	if w.readsTable() && w.survey != nil {
 		opening = append(opening, w.SurveyStatement())
 	}
+	opening = append(opening, w.Setup()...)
 	for _, setting := range w.Settings() {
 		opening = append(opening, setting.Statement())
 	}
 	return opening
 }
 
-// Settings lists those that the write needs on Spark, beside the time zone.
+// Settings lists those that the write needs on Spark, beside the time zone. A script's own come first, so that these win.
 func (w *Writer) Settings() []Setting {
+	settings := ScriptSettings(w.Query, !w.Target.Spark.HasDeclarativePipelines)
 	if w.Target.Spark.settings == nil {
-		return nil
+		return settings
 	}
-	return w.Target.Spark.settings(w)
+	return append(settings, w.Target.Spark.settings(w)...)
 }
 
 // SurveyStatement fails if the table spells its dates otherwise than the job. It is the one guard that runs before

@@ -116,11 +116,15 @@ func NewWriter(request Request) (*Writer, error) {
 		allows:   request.Allows,
 		canPin:   canPin,
 		dialect:  target.Dialect,
+		table:    target.Dialect.QuoteName(folded.Table...),
 		key:      job.Unscoped(key),
 		scope:    scopeChoices(request.Job, target.Dialect),
 		probes:   target.probes,
 	}
 	if err := w.useFill(request); err != nil {
+		return nil, err
+	}
+	if err := w.useScript(); err != nil {
 		return nil, err
 	}
 	w.prepare(request.Slices)
@@ -151,7 +155,6 @@ func withFoldedNames(j *job.Job, dialect token.Dialect) *job.Job {
 func (w *Writer) prepare(all []job.Slice) {
 	w.slices = w.typedValues(w.key.Align(all))
 	w.inScope = w.holdAll(w.scope)
-	w.table = w.dialect.QuoteName(w.Job.Table...)
 	w.storage = job.StorageOf(w.key)
 	w.pins = w.pinsInScope(PinsOnTable(w.Job, w.Query))
 	if w.merges() {
@@ -180,11 +183,11 @@ func (w *Writer) Steps() []Step {
 		batches = append(batches, w.batchOf(neighbours))
 	}
 	if w.strategy.atOnce && len(batches) > 0 {
-		return []Step{{Slices: w.slices, Statements: w.strategy.write(w, batches)}}
+		return []Step{{Slices: w.slices, Statements: w.withScriptSettings(w.strategy.write(w, batches))}}
 	}
 	var steps []Step
 	for _, b := range batches {
-		steps = append(steps, Step{Slices: b.slices, Statements: w.strategy.write(w, []batch{b})})
+		steps = append(steps, Step{Slices: b.slices, Statements: w.withScriptSettings(w.strategy.write(w, []batch{b}))})
 	}
 	return steps
 }
@@ -198,7 +201,7 @@ func (w *Writer) isFirst(b batch) bool { return b.slices[0].Start.Equal(w.slices
 
 // Notice says which tables the statements are for, and how to run them.
 func (w *Writer) Notice() []string {
-	notice := append(w.strategy.notice(w), w.scopeNotice()...)
+	notice := slices.Concat(w.strategy.notice(w), w.scopeNotice(), w.scriptNotice())
 	if w.IsPositional() {
 		notice = append(notice, "Columns match by position: the query must list them in the table's order.")
 	}
@@ -215,7 +218,8 @@ func (w *Writer) Doubts() []job.Doubt {
 
 // IsPositional reports whether the query's columns must be in the table's order, with nothing to check that.
 func (w *Writer) IsPositional() bool {
-	return w.route == ByStatement && !w.Target.MatchesByName && len(w.Job.Columns) == 0
+	isInOrder := len(w.Job.Columns) > 0 || job.FollowsTableOrder(w.Query)
+	return w.route == ByStatement && !w.Target.MatchesByName && !isInOrder
 }
 
 // MayBeEmpty reports whether some slice goes without the empty-result guard.

@@ -42,6 +42,7 @@ type cellData struct {
 	// Partitions are the columns that a write of whole partitions relies on, and OtherRows is what it would erase without them.
 	Partitions []string
 	OtherRows  string
+	Setup      []string // statements
 	Settings   []replace.Setting
 	DataFrame  replace.DataFrameWrite
 	// ChecksOrder means that the write matches columns by position, and the job says what their order is.
@@ -73,6 +74,7 @@ func cellsOf(s Script, where host) []cell {
 		AllowsEmpty:  w.MayBeEmpty(),
 		Table:        token.Spark.QuoteName(w.Job.Table...),
 		Settings:     append([]replace.Setting{zone}, w.Settings()...),
+		Setup:        w.Setup(),
 		DataFrame:    w.Target.Spark.DataFrame(w),
 		Partitions:   w.PartitionColumns(),
 		OtherRows:    "other dates",

@@ -97,6 +97,9 @@ func DBT(j *job.Job, schedule Schedule, dialect token.Dialect) (*Project, error)
 	if m.query, err = j.Query(dialect); err != nil {
 		return nil, err
 	}
+	if err := job.CheckStandsAlone(m.query, "a generated dbt model"); err != nil {
+		return nil, err
+	}
 	checks, err := j.SQLChecks(dialect)
 	if err != nil {
 		return nil, err

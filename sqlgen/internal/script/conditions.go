@@ -1,0 +1,173 @@
+package script
+
+import (
+	"strings"
+
+	"github.com/lakefill/lakefill/sqlgen/internal/shape"
+	"github.com/lakefill/lakefill/sqlgen/token"
+)
+
+// Constraint compares a column with expressions that read no column.
+type Constraint struct {
+	Column string
+	// Unit is that to which the column's time is cut before it is compared, as "day" is for date(ts). It is "" for a bare column.
+	Unit     string
+	Operator string   // =, <, <=, > or >=
+	Values   []string // expressions; several only for =, which then holds for any of them
+	Written  string
+	Line     int
+}
+
+// conjuncts cuts a condition at each AND, but for that of a BETWEEN. One with an OR stays whole.
+func conjuncts(s *statement, condition span) []span {
+	isWrapped := s.token(condition.from).Is("(") && s.past(condition.from) == condition.to
+	switch {
+	case isWrapped:
+		return conjuncts(s, span{condition.from + 1, condition.to - 1})
+	case s.find(condition, "OR", "CASE") < condition.to:
+		return []span{condition}
+	}
+	and := s.find(condition, "AND")
+	if s.find(condition, "BETWEEN") < and {
+		and = s.find(span{min(and+1, condition.to), condition.to}, "AND")
+	}
+	if and == condition.to {
+		return []span{condition}
+	}
+	return append(conjuncts(s, span{condition.from, and}), conjuncts(s, span{and + 1, condition.to})...)
+}
+
+func isAlwaysTrue(s *statement, part span) bool {
+	text := strings.ReplaceAll(s.oneLine(part), " ", "")
+	return text == "1=1" || strings.EqualFold(text, "true")
+}
+
+var mirrored = map[string]string{"=": "=", "<": ">", "<=": ">=", ">": "<", ">=": "<="}
+
+// constraintsOf reads one comparison. It gives nil for any other condition.
+func constraintsOf(s *statement, part span) []Constraint {
+	at := s.find(part, "=", "==", "<", "<=", ">", ">=", "IN", "BETWEEN")
+	if at == part.to || s.find(part, "OR", "NOT") < part.to {
+		return nil
+	}
+	operator := strings.Replace(strings.ToUpper(s.tokens[at].Text), "==", "=", 1)
+	subject, object := span{part.from, at}, span{at + 1, part.to}
+	column, unit, isColumn := columnOf(s, subject)
+	if !isColumn && mirrored[operator] != "" {
+		operator, subject, object = mirrored[operator], object, subject
+		column, unit, isColumn = columnOf(s, subject)
+	}
+	if !isColumn || object.from >= object.to {
+		return nil
+	}
+
+	constraint := func(operator string, values ...span) Constraint {
+		c := Constraint{Column: column, Unit: unit, Operator: operator, Written: s.oneLine(part), Line: s.lineOf(part.from)}
+		for _, value := range values {
+			c.Values = append(c.Values, s.oneLine(value))
+		}
+		return c
+	}
+	switch operator {
+	case "BETWEEN":
+		and := s.find(object, "AND")
+		return []Constraint{constraint(">=", span{object.from, and}), constraint("<=", span{and + 1, object.to})}
+	case "IN":
+		if s.past(object.from) != object.to || object.to-object.from < 3 {
+			return nil
+		}
+		return []Constraint{constraint("=", s.items(span{object.from + 1, object.to - 1})...)}
+	}
+	return []Constraint{constraint(operator, object)}
+}
+
+// columnOf reads a column, which may be cast to a date or cut to a unit of time.
+func columnOf(s *statement, part span) (column, unit string, found bool) {
+	first, last := s.token(part.from), s.token(part.to-1)
+	isCall := s.token(part.from+1).Is("(") && s.past(part.from+1) == part.to
+	inner := span{part.from + 2, part.to - 1}
+	switch {
+	case last.Is("DATE") && s.token(part.to-2).Is("::"):
+		part.to -= 2
+		unit = "day"
+	case isCall && first.Is("DATE", "TO_DATE"):
+		part, unit = inner, "day"
+	case isCall && first.Is("CAST") && s.token(inner.to-2).Is("AS") && s.token(inner.to-1).Is("DATE"):
+		part, unit = span{inner.from, inner.to - 2}, "day"
+	case isCall && first.Is("DATE_TRUNC") && s.token(inner.from+1).Is(","):
+		part, unit = span{inner.from + 2, inner.to}, strings.ToLower(s.token(inner.from).Value())
+	}
+	for i := part.from; i < part.to; i += 2 {
+		isLast := i == part.to-1
+		if !isName(s.tokens[i]) || strings.Contains(s.tokens[i].Text, "{") || !isLast && !s.tokens[i+1].Is(".") {
+			return "", "", false
+		}
+		if isLast {
+			return s.tokens[i].Value(), unit, true
+		}
+	}
+	return "", "", false
+}
+
+// Outline is what can be seen of a query's result without running it.
+type Outline struct {
+	// Names holds the name of each column, or "" for one that has none. It is nil if a star hides how many there are.
+	Names []string
+	// Known holds, for each of those, what the query itself says of its values: that they are a constant, or pass a filter.
+	Known [][]Constraint
+}
+
+// OutlineOf looks at the first outermost SELECT of a query.
+func OutlineOf(query Fragment, dialect token.Dialect) Outline {
+	s := newStatement(query, dialect)
+	read := shape.Read(s.tokens)
+	for _, selected := range read.Selects {
+		if selected.Outermost {
+			return outlineOfSelect(s, read, selected)
+		}
+	}
+	return Outline{}
+}
+
+func outlineOfSelect(s *statement, read *shape.Query, selected *shape.Select) Outline {
+	var filters []Constraint
+	if where := selected.Sources.To; selected.Sources.Len() > 0 && s.token(where).Is("WHERE") {
+		end := s.find(span{where, len(s.tokens)}, "GROUP", "HAVING", "QUALIFY", "WINDOW", "ORDER", "LIMIT", "UNION", "EXCEPT", "INTERSECT", ")")
+		for _, part := range conjuncts(s, span{where + 1, end}) {
+			filters = append(filters, constraintsOf(s, part)...)
+		}
+	}
+	var outline Outline
+	for _, item := range selected.Items {
+		value := span{item.Value.From, item.Value.To}
+		if givesSeveralColumns(s, value) {
+			return Outline{}
+		}
+		written := s.oneLine(value)
+		var known []Constraint
+		if read.IsConstant(item.Value) {
+			known = []Constraint{{Operator: "=", Values: []string{written}, Written: written, Line: s.lineOf(value.from)}}
+		}
+		for _, filter := range filters {
+			if filter.Unit == "" && strings.HasPrefix(filter.Written, written+" ") || strings.HasPrefix(filter.Written, written+"=") {
+				known = append(known, filter)
+			}
+		}
+		outline.Names = append(outline.Names, item.Name)
+		outline.Known = append(outline.Known, known)
+	}
+	return outline
+}
+
+// givesSeveralColumns holds for a star, and for a function such as inline, which may.
+func givesSeveralColumns(s *statement, value span) bool {
+	for i := value.from; i < value.to; i = s.past(i) {
+		isStar := s.tokens[i].Is("*") && (i == value.from || s.token(i-1).Is("."))
+		isGenerator := s.tokens[i].Is("EXPLODE", "EXPLODE_OUTER", "POSEXPLODE", "POSEXPLODE_OUTER", "INLINE", "INLINE_OUTER", "STACK",
+			"JSON_TUPLE", "PARSE_URL_TUPLE", "TRANSFORM", "UNNEST", "COLUMNS", "AS") && s.token(i+1).Is("(")
+		if isStar || isGenerator {
+			return true
+		}
+	}
+	return false
+}
