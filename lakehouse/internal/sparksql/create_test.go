@@ -41,3 +41,26 @@ func TestANewTableKeepsTheQuerysCollations(t *testing.T) {
 	require.NoError(t, createIn(t, session, columns))
 	require.Contains(t, session.Ran("CREATE TABLE")[0], "(`a` STRING, `b` ARRAY<STRUCT<`c` STRING COLLATE UTF8_LCASE>>, `day` STRING)")
 }
+
+func TestANewTableIsPartitionedForItsSelection(t *testing.T) {
+	columns := sparksql.ParseType("struct<shop:string,day:date,ts:timestamp>").Fields
+	for _, c := range []struct{ header, provider, want string }{
+		{"partition: day\ngrain: week", sparksql.Iceberg, "(`day`)"},
+		{"partition: ts\ngrain: week", sparksql.Iceberg, "(days(`ts`))"},
+		{"partition: day\ngrain: quarter", sparksql.Iceberg, "(months(`day`))"},
+		{"partition: day\ngrain: year", sparksql.Iceberg, "(years(`day`))"},
+		{"partition: day\ngrain: year", sparksql.Delta, "(`day`)"},
+		{"partition: shop\ngrain: value", sparksql.Iceberg, "(`shop`)"},
+		{"partition: day\nwhere: {shop: a}", sparksql.Delta, "(`day`)"},
+		{"partition: day\nwhere: {shop: a}", "parquet", "(`day`, `shop`)"},
+	} {
+		job, err := sqlgen.ParseJob("job.sql", []byte("/* lakefill\n"+c.header+"\n*/\nSELECT 1"), sqlgen.JobOptions{Table: "orders"})
+		require.NoError(t, err)
+		designed, err := sparksql.Design(job, columns, c.provider)
+		require.NoError(t, err)
+
+		session := sparktest.NewSession()
+		require.NoError(t, designed.Create(t.Context(), session, job.Table))
+		require.Contains(t, session.Ran("CREATE TABLE")[0], "PARTITIONED BY "+c.want, c)
+	}
+}
