@@ -1,10 +1,12 @@
 package databricks
 
 import (
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/require"
 
+	"github.com/lakefill/lakefill/lakehouse/internal/engine"
 	"github.com/lakefill/lakefill/lakehouse/internal/sparksql"
 	"github.com/lakefill/lakefill/sqlgen/job"
 )
@@ -38,4 +40,16 @@ func TestAFileTableTakesAScopeThatMakesEachSliceOnePartition(t *testing.T) {
 func TestAScopeOnAMaskedColumnIsRefused(t *testing.T) {
 	warehouse := warehouseWith(isDelta, []string{"# Column Masks", ""}, []string{"id", "`main`.`sales`.`hide`"})
 	require.Contains(t, openInScope(t, warehouse, "1").description.Refusals[0], "whose mask may show other values")
+}
+
+func TestAValueThatLooksLikeAVariableIsWrittenByAMerge(t *testing.T) {
+	warehouse := warehouseWith()
+	warehouse.HasTable("`orders`", "id:string,day:date", []string{"day"}, isDelta)
+	for value, want := range map[string]string{"a$x": "REPLACE WHERE", "a${x}": "MERGE INTO"} {
+		opened := openInScope(t, warehouse, value)
+		work := engine.Work{Concurrency: 1, Batches: [][]engine.Task{{{Slice: opened.request.Slices[0]}}}}
+		scripts, _, err := opened.tasksOf(t.Context(), work)
+		require.NoError(t, err)
+		require.Contains(t, strings.Join(scripts[0].Statements, ";"), want)
+	}
 }

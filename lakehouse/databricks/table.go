@@ -32,6 +32,7 @@ type table struct {
 	producer    script.Producer
 	base        base
 	shape       string // the result of script.ShapeQuery; "" if it is not known
+	merges      bool   // REPLACE WHERE cannot name its rows
 
 	// These are nil if the table cannot be read.
 	format *warehouseFormat
@@ -109,6 +110,7 @@ func (t *table) open(ctx context.Context) error {
 		return err
 	}
 
+	t.assessVariables()
 	d := &t.description
 	if t.driver.usesPipeline() {
 		d.Strategy = "an update of its REPLACE WHERE flow, with the predicate overridden"

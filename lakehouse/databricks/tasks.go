@@ -24,6 +24,7 @@ func (t *table) scriptPlan(work engine.Work) *script.Plan {
 		TakesSettings:   t.driver.compute.TakesSettings(),
 		Table:           t.definition,
 		Slicer:          t.slicer,
+		Merges:          t.merges,
 		CannotRead:      t.description.CannotRead,
 		Shape:           t.shape,
 		ComparedVersion: t.comparedVersion(),

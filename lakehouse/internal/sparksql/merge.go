@@ -24,7 +24,8 @@ func (t *Table) Merge(predicate string) replace.Merge {
 	merge := replace.Merge{Table: t.SQL, Predicate: predicate}
 	for _, column := range t.Columns {
 		// Delta cannot resolve a CHAR in a MERGE's condition, and its DESCRIBE shows one as a STRING.
-		mayBeChar := t.Provider == Delta && isText(column)
+		// A column by which rows are picked is in the condition anyway, and may be the only one that can be hashed.
+		mayBeChar := t.Provider == Delta && isText(column) && !slices.Contains(t.pickedBy, column.Name)
 		merge.Columns = append(merge.Columns, replace.MergedColumn{
 			Name:        column.Name,
 			Hashed:      column.Type.isSimple() && !mayBeChar,

@@ -3,6 +3,7 @@ package sparksql
 import (
 	"context"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 	"unicode/utf8"
@@ -16,6 +17,21 @@ import (
 // A scope, and the slices of grain: value, pick rows by comparing a column with the user's values.
 // The same comparison must pick the new rows and the old, or a write would delete rows that it does not replace.
 
+// ValuesIn lists the values by which a request picks rows, in any column.
+func ValuesIn(request engine.Request) []string {
+	scope := job.ScopeOf(request.Job)
+	var values []string
+	for _, column := range scope.Columns() {
+		values = append(values, scope[column]...)
+	}
+	if request.Job.Grain == sqlgen.Value {
+		for _, slice := range request.Slices {
+			values = append(values, job.ValueOf(slice))
+		}
+	}
+	return values
+}
+
 // fitScope gives a key's values the types of the table's columns.
 func (t *Table) fitScope(key *sqlgen.Key) (*sqlgen.Key, error) {
 	var columns []job.Column
@@ -28,9 +44,7 @@ func (t *Table) fitScope(key *sqlgen.Key) (*sqlgen.Key, error) {
 // pickedValues gives the values by which rows are picked, under the table's names for their columns.
 func (r *TableReader) pickedValues() job.Scope {
 	picked := job.Scope{}
-	for column, values := range job.ScopeOfKey(r.slicer.Key) {
-		picked[column] = values
-	}
+	maps.Copy(picked, job.ScopeOfKey(r.slicer.Key))
 	if r.request.Job.Grain == sqlgen.Value {
 		column := r.KeyColumns[0].Name
 		for _, slice := range r.request.Slices {

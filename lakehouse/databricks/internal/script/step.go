@@ -29,6 +29,8 @@ type Plan struct {
 
 	Table  *sparksql.Table
 	Slicer replace.Slicer
+	// Merges asks for a MERGE even if the table does not need one.
+	Merges bool
 	// CannotRead means that the table was not looked at. Its columns are then those that the job lists, if any.
 	CannotRead bool
 	// Shape is the table's result of [ShapeQuery], or "" if that is not known.
@@ -129,7 +131,7 @@ func (s Step) write(query string) string {
 	table := s.plan.Table
 	rows := s.guarded(query)
 	switch {
-	case table.NeedsMerge():
+	case s.plan.Merges || table.NeedsMerge():
 		return table.Merge(s.predicate()).Statement(rows)
 	case table.IsFiles():
 		return s.dynamicOverwrite().Statement(rows)

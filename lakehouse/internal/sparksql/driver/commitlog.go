@@ -51,9 +51,14 @@ func versionOf(version string) engine.Version {
 	return engine.Version(version)
 }
 
+// storedForm spells a stamp for a setting. Spark fills in ${env:HOME} and the like as it reads one, so the JSON escapes those.
+func storedForm(stamp engine.Stamp) string {
+	return strings.ReplaceAll(stamp.Encode(), "${", `\u0024{`)
+}
+
 // findStamped looks for the commit that has a stamp.
 func findStamped(commits []commit, stamp engine.Stamp) (commit, bool) {
-	encoded := stamp.Encode()
+	encoded := storedForm(stamp)
 	for _, c := range commits {
 		if c.stamp == encoded {
 			return c, true

@@ -200,7 +200,7 @@ func (f *icebergFormat) keepBase(ctx context.Context, stamp engine.Stamp, lasts 
 }
 
 func (f *icebergFormat) keepCommit(ctx context.Context, stamp engine.Stamp, lasts time.Duration) error {
-	encoded := stamp.Encode()
+	encoded := storedForm(stamp)
 	hasStamp := func(c commit) bool { return c.stamp == encoded }
 	return f.tag(ctx, icebergtag.After(stamp), hasStamp, lasts)
 }

@@ -6,7 +6,7 @@ import (
 	"strings"
 
 	"github.com/lakefill/lakefill/lakehouse/internal/engine"
-	"github.com/lakefill/lakefill/sqlgen/job"
+	"github.com/lakefill/lakefill/lakehouse/internal/sparksql"
 )
 
 // A Hive metastore does not take every value of a partition for mere text.
@@ -17,14 +17,7 @@ func mayMatchOtherPartitions(clause string) bool { return strings.ContainsAny(cl
 
 // keepValuesFromMetastore has Spark pick the partitions itself, if the request has a value that a metastore's filter cannot spell.
 func keepValuesFromMetastore(ctx context.Context, session Session, request engine.Request) error {
-	var values []string
-	for _, ofColumn := range job.ScopeOf(request.Job) {
-		values = append(values, ofColumn...)
-	}
-	for _, slice := range request.Slices {
-		values = append(values, job.ValueOf(slice))
-	}
-	if !slices.ContainsFunc(values, breaksFilter) {
+	if !slices.ContainsFunc(sparksql.ValuesIn(request), breaksFilter) {
 		return nil
 	}
 	return session.Set(ctx, map[string]string{"spark.sql.hive.metastorePartitionPruning": "false"})

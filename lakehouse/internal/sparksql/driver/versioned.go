@@ -76,7 +76,7 @@ func (v *versioned) changedSlices(ctx context.Context, some []sqlgen.Slice) ([]b
 
 // claim notes that a commit with this write's stamp is the run's own, and gives the stamp as it is stored.
 func (v *versioned) claim(w write) string {
-	encoded := w.stamp.Encode()
+	encoded := storedForm(w.stamp)
 	v.ownStamps[encoded] = true
 	return encoded
 }
