@@ -23,16 +23,22 @@ func (s Slicer) Predicate(some ...job.Slice) string {
 	if s.AvoidsLists {
 		together = 1
 	}
+	whole := job.Unscoped(s.Key)
 	var alternatives []string
 	for _, neighbours := range job.Neighbours(some, together) {
-		alternatives = append(alternatives, "("+s.Key.Predicate(s.Dialect, neighbours...)+")")
+		alternatives = append(alternatives, "("+whole.Predicate(s.Dialect, neighbours...)+")")
 	}
-	return "(" + strings.Join(alternatives, " OR ") + ")"
+	inSlices := "(" + strings.Join(alternatives, " OR ") + ")"
+	// The scope is spelled once, since it may be long, and an engine prunes best by conditions that are joined by AND.
+	if inScope := job.InScope(s.Key, s.Dialect); inScope != "" {
+		return "(" + inSlices + " AND " + inScope + ")"
+	}
+	return inSlices
 }
 
-// Index is an expression for the position of a row's slice among these neighbours, or NULL for a row outside them.
-func (s Slicer) Index(neighbours ...job.Slice) string {
-	return s.Key.Index(s.Dialect, neighbours...)
+// Index is an expression for the position of a row's slice among these, or NULL for a row outside them.
+func (s Slicer) Index(some ...job.Slice) string {
+	return s.Key.Index(s.Dialect, some...)
 }
 
 // KeyText is an expression that shows a row's key to the user, as in "year = 2025, month = 3".

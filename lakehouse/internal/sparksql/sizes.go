@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/dustin/go-humanize"
@@ -47,12 +48,12 @@ func (r *TableReader) StoredBytes(ctx context.Context, some []sqlgen.Slice) []in
 		return make([]int64, len(some))
 	}
 	var all []int64
-	for _, neighbours := range sqlgen.Neighbours(some, slicesPerQuery) {
-		rows, err := r.session.Rows(ctx, "SELECT slice, CAST(sum(share) AS BIGINT) FROM ("+r.sharesOfFiles(neighbours)+") GROUP BY slice")
+	for together := range slices.Chunk(some, slicesPerQuery) {
+		rows, err := r.session.Rows(ctx, "SELECT slice, CAST(sum(share) AS BIGINT) FROM ("+r.sharesOfFiles(together)+") GROUP BY slice")
 		if err != nil {
 			return nil
 		}
-		sizes := make([]int64, len(neighbours))
+		sizes := make([]int64, len(together))
 		for _, row := range rows {
 			sizes[IntegerOf(row.Text(0))] = IntegerOf(row.Text(1))
 		}
@@ -62,10 +63,10 @@ func (r *TableReader) StoredBytes(ctx context.Context, some []sqlgen.Slice) []in
 }
 
 // sharesOfFiles is a query that divides each file's size among the slices that have rows in it.
-func (r *TableReader) sharesOfFiles(neighbours []sqlgen.Slice) string {
+func (r *TableReader) sharesOfFiles(some []sqlgen.Slice) string {
 	rowsByFile := func(twoFileColumns string) string {
 		return fmt.Sprintf("SELECT %s AS slice, %s, count(*) AS n FROM %s WHERE %s GROUP BY 1, 2, 3",
-			r.slicer.Index(neighbours...), twoFileColumns, r.Table.SQL, r.slicer.Predicate(neighbours...))
+			r.slicer.Index(some...), twoFileColumns, r.Table.SQL, r.slicer.Predicate(some...))
 	}
 	if r.Table.Provider == Iceberg {
 		return fmt.Sprintf("SELECT slice, file_size_in_bytes * (n / record_count) AS share FROM (%s) JOIN %s ON path = file_path",

@@ -3,6 +3,7 @@ package sqlengine
 import (
 	"context"
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -48,10 +49,10 @@ type Group struct {
 // CountStored reads only these slices of a table, or of a subquery with its alias. There may be gaps between them.
 func (c Counter) CountStored(ctx context.Context, relation string, some []sqlgen.Slice) ([]Count, error) {
 	var all []Count
-	for _, neighbours := range sqlgen.Neighbours(some, c.SlicesPerQuery) {
+	for together := range slices.Chunk(some, c.SlicesPerQuery) {
 		const noStrays = "NULL"
-		from := relation + " WHERE " + c.Slicer.Predicate(neighbours...)
-		counts, _, err := c.count(ctx, from, neighbours, noStrays)
+		from := relation + " WHERE " + c.Slicer.Predicate(together...)
+		counts, _, err := c.count(ctx, from, together, noStrays)
 		if err != nil {
 			return nil, err
 		}
@@ -73,12 +74,12 @@ const (
 	firstMeasureColumn
 )
 
-func (c Counter) count(ctx context.Context, from string, neighbours []sqlgen.Slice, strayKey string) ([]Count, string, error) {
-	rows, err := c.Session.Rows(ctx, c.query(from, neighbours, strayKey))
+func (c Counter) count(ctx context.Context, from string, some []sqlgen.Slice, strayKey string) ([]Count, string, error) {
+	rows, err := c.Session.Rows(ctx, c.query(from, some, strayKey))
 	if err != nil {
 		return nil, "", err
 	}
-	counts := make([]Count, len(neighbours))
+	counts := make([]Count, len(some))
 	stray := ""
 	for _, row := range rows {
 		if row[sliceColumn] == nil {
@@ -96,9 +97,9 @@ func (c Counter) count(ctx context.Context, from string, neighbours []sqlgen.Sli
 }
 
 // query computes each row's values in a subquery, because Spark takes no file's name inside an aggregate.
-func (c Counter) query(from string, neighbours []sqlgen.Slice, strayKey string) string {
+func (c Counter) query(from string, some []sqlgen.Slice, strayKey string) string {
 	asText := c.Slicer.Dialect.CastToText
-	ofRow := []string{c.Slicer.Index(neighbours...) + " AS lakefill_slice", strayKey + " AS lakefill_stray"}
+	ofRow := []string{c.Slicer.Index(some...) + " AS lakefill_slice", strayKey + " AS lakefill_stray"}
 	ofGroup := []string{"lakefill_slice", "count(*)", asText("min(lakefill_stray)")}
 	groupBy := []string{"lakefill_slice"}
 	for i, measure := range c.Measures {

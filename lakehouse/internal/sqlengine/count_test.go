@@ -18,13 +18,12 @@ func (b backfill) counter(answers ...[]rowcheck.Row) sqlengine.Counter {
 
 func TestStoredSlicesAreCountedWithoutTheGapsBetweenThem(t *testing.T) {
 	b := newBackfill(t)
-	counter := b.counter([]rowcheck.Row{row("1", "5", "")}, []rowcheck.Row{row("0", "7", "")})
+	counter := b.counter([]rowcheck.Row{row("1", "5", ""), row("2", "7", "")})
 	counts, err := counter.CountStored(t.Context(), "orders", []sqlgen.Slice{b.days[0], b.days[1], b.days[3]})
 	require.NoError(t, err)
 	assert.Equal(t, []int64{0, 5, 7}, sqlengine.RowsIn(counts))
-	require.Len(t, b.session.queries, 2)
-	assert.Contains(t, b.session.queries[0], "FROM orders WHERE "+b.format.slicer.Predicate(b.days[:2]...))
-	assert.Contains(t, b.session.queries[1], "FROM orders WHERE "+b.format.slicer.Predicate(b.days[3]))
+	require.Len(t, b.session.queries, 1)
+	assert.Contains(t, b.session.queries[0], "FROM orders WHERE "+b.format.slicer.Predicate(b.days[0], b.days[1], b.days[3]))
 }
 
 func TestAResultIsReadWholeSoThatAStrayRowShows(t *testing.T) {
