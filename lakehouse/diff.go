@@ -11,6 +11,7 @@ import (
 	"github.com/lakefill/lakefill/lakehouse/internal/inspect"
 	"github.com/lakefill/lakefill/lakehouse/internal/rowcheck"
 	"github.com/lakefill/lakefill/sqlgen"
+	"github.com/lakefill/lakefill/sqlgen/job"
 )
 
 // Diff sets the rows that a run replaced against those that it wrote.
@@ -22,6 +23,8 @@ type Diff struct {
 	Slices     []SliceDiff  `json:"slices"` // oldest first
 	Total      SliceDiff    `json:"total"`
 	Notes      []string     `json:"notes"` // on what could not be read
+	// Where is as in [Plan].
+	Where map[string][]string `json:"where,omitempty"`
 }
 
 // SliceDiff compares one slice, or all. A figure is nil where the rows are no longer kept, or there is no such figure.
@@ -91,6 +94,7 @@ func DiffRun(ctx context.Context, conn *Connection, id string, options DiffOptio
 
 func newDiff(id string, conn *Connection, table inspect.Table, changes []inspect.Change) *Diff {
 	diff := &Diff{Run: id, Connection: conn.Name(), Table: table.Job.TableName(), Grain: table.Job.Grain, Notes: []string{}}
+	diff.Where = table.Describe().Scope
 	columns := table.Describe().Columns
 	var all sqlgen.Range
 	var allBefore, allAfter inspect.Reading
@@ -115,7 +119,7 @@ func newDiff(id string, conn *Connection, table inspect.Table, changes []inspect
 func compareSlices(some sqlgen.Range, columns []rowcheck.Column, before, after inspect.Reading) SliceDiff {
 	start, end := some.Bounds()
 	diff := SliceDiff{
-		Name:           some.String(),
+		Name:           job.Describe(some),
 		Start:          start,
 		End:            end,
 		RowsBefore:     before.Rows,

@@ -34,6 +34,7 @@ func newDraft(s *setup) *draft {
 		Connection:  s.conn.Name(),
 		Location:    s.conn.Location(),
 		Table:       s.table.Job.TableName(),
+		Where:       table.Scope,
 		TableExists: table.Exists,
 		Unread:      table.CannotRead,
 		Strategy:    table.Strategy,

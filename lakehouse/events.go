@@ -45,7 +45,7 @@ func (b *Backfill) announcer(id string) announcer {
 		Run:        id,
 		Connection: b.conn.Name(),
 		Table:      b.table.Job.TableName(),
-		Range:      b.draft.allSlices().String(),
+		Range:      b.claim(id).Range,
 		By:         b.by,
 		Command:    b.options.Command,
 	}}

@@ -79,6 +79,7 @@ func (e *execution) performWatched(ctx context.Context) error {
 	defer warnOfVanished()
 
 	err := e.performAll(ctx)
+	e.warnIfNothingChanged()
 	e.warnOfNothingFilled()
 	if cause := context.Cause(ctx); errors.Is(cause, engine.ErrLeaseLost) && !e.isComplete() {
 		return cause

@@ -57,6 +57,9 @@ func Generate(job *sqlgen.Job, options GenerateOptions) (*sqlgen.Script, []lint.
 	warnings = append(warnings, hazard.ScriptWarnings(job, script, all, allowed)...)
 
 	var reasons []string
+	if namesOwnTable(job, dialect) {
+		reasons = refusalsOfHoles(query, all)
+	}
 	for _, found := range hazards {
 		switch {
 		case allowed.Accept(found, all):

@@ -23,7 +23,7 @@ var corePackages = []string{
 	"internal/rowcheck",
 	"internal/columnfit",
 	"internal/engine",
-	"internal/guard",
+	"internal/guard", "internal/fill",
 	"internal/executor",
 	"internal/lease",
 	"internal/ledger",

@@ -9,7 +9,6 @@ import (
 	"github.com/lakefill/lakefill/lakehouse/internal/option"
 	"github.com/lakefill/lakefill/lakehouse/internal/pace"
 	"github.com/lakefill/lakefill/sqlgen"
-	"github.com/lakefill/lakefill/sqlgen/job"
 )
 
 // Limits on how many slices are computed at a time.
@@ -33,6 +32,7 @@ type Options struct {
 	From, To string   // both included
 	Dates    []string // each DATE or DATE..DATE
 	Values   []string // for grain: value
+	Where    []string // each COLUMN=VALUE; narrows the job's scope
 
 	Allow       []string // hazards, each NAME or NAME=DATE[..DATE]
 	StateDir    string   // a folder or s3://BUCKET/PREFIX; default DefaultStateDir
@@ -84,10 +84,6 @@ func (o Options) withDefaults() Options {
 		o.Notice = func(string) {}
 	}
 	return o
-}
-
-func (o Options) selection() job.Selection {
-	return job.Selection{From: o.From, To: o.To, Dates: o.Dates, Values: o.Values}
 }
 
 // keep is how long old data is kept for an undo, or 0 for no longer than the table keeps it anyway.

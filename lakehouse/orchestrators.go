@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"slices"
 
-	"github.com/lakefill/lakefill/lakehouse/internal/dag"
 	"github.com/lakefill/lakefill/lakehouse/internal/hazard"
 	"github.com/lakefill/lakefill/lint"
 	"github.com/lakefill/lakefill/sqlgen"
@@ -34,8 +33,7 @@ func GenerateScheduled(
 	if err != nil {
 		return nil, nil, err
 	}
-	schedule.ReadsTarget = slices.ContainsFunc(dag.TablesRead(job, dialect), sqlgen.TableName(job.Table).MayMatch) &&
-		dag.NeedsOrder(job, dialect)
+	schedule.ReadsTarget = namesOwnTable(job, dialect)
 	project, err := write(schedule)
 	if err != nil {
 		return nil, nil, err
@@ -47,7 +45,11 @@ func GenerateScheduled(
 	warnings = slices.DeleteFunc(warnings, func(warning lint.Finding) bool { return warning.Rule == "undeclared-lookback" })
 	warnings = append(warnings, hazard.QueryWarnings(job, query, sqlgen.Surroundings{Slices: scheduled}, query.UnusedVars())...)
 	warnings = append(warnings, hazard.PinWarnings(job, project.Pins, scheduled, allowed)...)
-	if reasons := refusalsOf(judge(hazards, allowed, scheduled)); len(reasons) > 0 {
+	reasons := refusalsOf(judge(hazards, allowed, scheduled))
+	if schedule.ReadsTarget {
+		reasons = append(reasons, refusalsOfHoles(query, scheduled)...)
+	}
+	if len(reasons) > 0 {
 		return nil, warnings, &RefusalError{Reasons: reasons}
 	}
 	return project, warnings, nil

@@ -18,7 +18,8 @@ import (
 // A value of Allow may start with TABLE: to concern one table.
 type PipelineOptions struct {
 	Options
-	// Table is the one whose range From and To give. If it is nil, they are for every job, widened to its whole slices.
+	// Table is the one whose slices and scope the Options choose. If it is nil, the slices are for every job, widened to its
+	// whole ones, and the scope is for the jobs that read no other.
 	Table      []string
 	Downstream bool // with Table, also rebuild what the change reaches
 	// Connect gives a job's connection, and its price. The caller closes it after the pipeline.

@@ -9,6 +9,7 @@ import (
 	"github.com/lakefill/lakefill/lakehouse/internal/engine"
 	"github.com/lakefill/lakefill/lakehouse/internal/ledger"
 	"github.com/lakefill/lakefill/sqlgen"
+	jobmodel "github.com/lakefill/lakefill/sqlgen/job"
 )
 
 // PreparePipeline finds which jobs depend on which, spreads the range among them, and prepares each as [Prepare] does.
@@ -18,9 +19,13 @@ func PreparePipeline(ctx context.Context, jobs []*sqlgen.Job, options PipelineOp
 	if err != nil {
 		return nil, err
 	}
+	scope, err := jobmodel.ParseScope(options.Where)
+	if err != nil {
+		return nil, err
+	}
 	planner := pipelinePlanner{
 		Pipeline: p,
-		request:  dag.Request{Table: options.Table, From: options.From, To: options.To, Downstream: options.Downstream},
+		request:  dag.Request{Table: options.Table, Selection: options.selection(), Scope: scope, Downstream: options.Downstream},
 		conns:    map[*sqlgen.Job]*Connection{},
 		prices:   map[*sqlgen.Job]Price{},
 	}
@@ -78,8 +83,12 @@ func (p *pipelinePlanner) chooseMembers(ctx context.Context, jobs []*sqlgen.Job)
 	if err != nil {
 		return "", err
 	}
+	jobs, err = p.narrow(jobs, asked)
+	if err != nil {
+		return "", err
+	}
 	spreader := dag.NewSpreader(ctx, func(job *sqlgen.Job) *Connection { return p.conns[job] })
-	rebuilds, err := spreader.Spread(tables, asked, p.request.Downstream)
+	rebuilds, err := spreader.Spread(tables, asked, !p.request.LeavesStale())
 	if err != nil {
 		return "", err
 	}
@@ -107,13 +116,25 @@ func (p *pipelinePlanner) chooseMembers(ctx context.Context, jobs []*sqlgen.Job)
 	return p.request.Key(asked), nil
 }
 
+// narrow gives the jobs with the request's scope on those that it is for.
+func (p *pipelinePlanner) narrow(jobs []*sqlgen.Job, asked dag.Ranges) ([]*sqlgen.Job, error) {
+	replaced, err := p.request.Narrow(asked)
+	jobs = slices.Clone(jobs)
+	for whole, narrowed := range replaced {
+		jobs[slices.Index(jobs, whole)] = narrowed
+		p.conns[narrowed] = p.conns[whole]
+		p.prices[narrowed] = p.prices[whole]
+	}
+	return jobs, err
+}
+
 func (p *pipelinePlanner) addMember(rebuild *dag.Rebuild, allow []string) {
 	m := &member{
 		conn:    p.conns[rebuild.Job],
 		options: p.optionsFor(rebuild, allow),
 		plan: JobPlan{
 			Job:   rebuild.Job.Path,
-			Range: sqlgen.Range(rebuild.Slices).String(),
+			Range: jobmodel.Describe(rebuild.Slices),
 			Reads: rebuild.Sources(),
 			Notes: rebuild.Notes,
 		},
@@ -126,9 +147,7 @@ func (p *pipelinePlanner) addMember(rebuild *dag.Rebuild, allow []string) {
 
 // optionsFor adapts the pipeline's options to the next member.
 func (p *pipelinePlanner) optionsFor(rebuild *dag.Rebuild, allow []string) Options {
-	options := p.options
-	options.From = rebuild.Slices[0].String()
-	options.To = rebuild.Slices[len(rebuild.Slices)-1].String()
+	options := p.options.choosing(rebuild.Slices)
 	options.Allow = allow
 	options.Price = p.prices[rebuild.Job]
 	options.KeepGoing = true
@@ -206,6 +225,7 @@ func (p *pipelinePlanner) planRebuild(ctx context.Context, r *rebuilder) (dag.St
 		ValidFrom:  validFrom,
 		Job:        absolutePath(rebuild.Job.Path),
 		Range:      m.plan.Range,
+		Where:      jobmodel.ScopeOf(rebuild.Job),
 	})
 
 	planned, err := p.planMember(ctx, m)
@@ -239,7 +259,7 @@ func (p *pipelinePlanner) awaitsSchema(rebuild *dag.Rebuild) bool {
 // findStaleTails lists the later slices of each table that reads itself, after the range of its last version.
 func (p *pipelinePlanner) findStaleTails(ctx context.Context) error {
 	for i, r := range p.rebuilders {
-		hasLaterVersion := i+1 < len(p.members) && p.members[i+1].plan.Table == r.member.plan.Table
+		hasLaterVersion := i+1 < len(p.members) && p.rebuilders[i+1].rebuild.Table == r.rebuild.Table
 		if hasLaterVersion || !r.member.plan.InOrder {
 			continue
 		}

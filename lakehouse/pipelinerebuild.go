@@ -8,6 +8,7 @@ import (
 	"github.com/lakefill/lakefill/lakehouse/internal/hazard"
 	"github.com/lakefill/lakefill/lint"
 	"github.com/lakefill/lakefill/sqlgen"
+	jobmodel "github.com/lakefill/lakefill/sqlgen/job"
 )
 
 // rebuilder is the duty of a member that rebuilds a range, and the role of its backfill.
@@ -45,6 +46,8 @@ func (r *rebuilder) isDue(slice sqlgen.Slice, isMissing bool) bool {
 	return isMissing && r.rebuild.WasAskedFor(slice) || r.rebuild.ReadsChange(slice)
 }
 
+func (r *rebuilder) awaitsOthers() bool { return len(r.rebuild.After) > 0 }
+
 func (r *rebuilder) heldBack(slice sqlgen.Slice) string { return r.rebuild.HeldBack(slice) }
 
 func (r *rebuilder) queryWarnings(query *sqlgen.Query, around sqlgen.Surroundings) []lint.Finding {
@@ -72,6 +75,7 @@ func (r *rebuilder) planUnchecked() error {
 		Connection:  m.conn.Name(),
 		Location:    m.conn.Location(),
 		Table:       job.TableName(),
+		Where:       jobmodel.ScopeOf(job),
 		Fingerprint: query.Fingerprint(),
 		Hazards:     judged,
 		Warnings:    append(warnings, r.queryWarnings(query, sqlgen.Surroundings{Slices: all})...),

@@ -99,6 +99,7 @@ func unstartedJob(entry ledger.PipelineJob) JobRun {
 			Location:   entry.Location,
 			Table:      entry.Table,
 			Job:        entry.Job,
+			Where:      entry.Where,
 			Slices:     []SliceState{},
 		},
 		Range:   entry.Range,

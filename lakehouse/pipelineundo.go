@@ -6,15 +6,15 @@ import (
 
 	"github.com/lakefill/lakefill/lakehouse/internal/dag"
 	"github.com/lakefill/lakefill/lakehouse/internal/ledger"
-	"github.com/lakefill/lakefill/lakehouse/internal/option"
 	"github.com/lakefill/lakefill/sqlgen"
+	jobmodel "github.com/lakefill/lakefill/sqlgen/job"
 )
 
 // PrepareUndo plans to put back what every job replaced, the last first, as [PrepareUndo] does for one.
 // If any of them would be refused, none starts.
 func (r *PipelineRun) PrepareUndo(ctx context.Context, connect func(Run) (*Connection, error), options Options) (*Pipeline, error) {
-	if options.From != "" || options.To != "" {
-		return nil, badOption(option.From+" and "+option.To+" would leave the pipeline's tables at odds with one another",
+	if options.From != "" || options.To != "" || options.Dates != nil || options.Values != nil {
+		return nil, badOption("an undo of only some slices would leave the pipeline's tables at odds with one another",
 			"Undo the whole run, or one of its jobs by the id that lakefill status "+r.ID+" shows.")
 	}
 	if r.Status == RunRunning {
@@ -89,13 +89,14 @@ func (p *Pipeline) planUndoers(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
-		m.plan.Range = planned.allSlices().String()
+		m.plan.Range = jobmodel.Describe(planned.allSlices())
 		m.id = p.record.Append(ledger.PipelineJob{
 			Connection: m.conn.Name(),
 			Location:   m.conn.Location(),
 			Table:      m.plan.Table,
 			Job:        m.plan.Job,
 			Range:      m.plan.Range,
+			Where:      m.plan.Where,
 		})
 	}
 	p.sumUp()

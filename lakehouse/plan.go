@@ -23,6 +23,9 @@ type Plan struct {
 	Refusals    []string       `json:"refusals"` // why it would not start; empty if it would
 	Submission  *Submission    `json:"submission,omitempty"`
 
+	// Where is the scope: the values of each column in the rows that are replaced. Every count is of those rows.
+	Where map[string][]string `json:"where,omitempty"`
+
 	Undoes       string    `json:"undoes,omitempty"`       // the id of the run that it takes back
 	Columns      []string  `json:"columns"`                // the table's, each with its type
 	AddsColumns  []string  `json:"adds_columns,omitempty"` // those of Columns that the run adds

@@ -11,7 +11,6 @@ import (
 	"github.com/lakefill/lakefill/lakehouse/internal/rowcheck"
 	"github.com/lakefill/lakefill/lint"
 	"github.com/lakefill/lakefill/sqlgen"
-	jobmodel "github.com/lakefill/lakefill/sqlgen/job"
 )
 
 // Prepare lints the job, looks at its table and plans the backfill. It writes nothing to the table, and stops whatever
@@ -36,6 +35,8 @@ type role interface {
 	isDue(slice sqlgen.Slice, isMissing bool) bool
 	// heldBack says why a slice must wait for a later attempt, or gives "".
 	heldBack(slice sqlgen.Slice) string
+	// awaitsOthers reports whether its query reads what other work is still to write.
+	awaitsOthers() bool
 	queryWarnings(query *sqlgen.Query, around sqlgen.Surroundings) []lint.Finding
 }
 
@@ -44,6 +45,7 @@ type alone struct{ job *sqlgen.Job }
 
 func (alone) runID() string                             { return "" }
 func (alone) isDue(_ sqlgen.Slice, isMissing bool) bool { return isMissing }
+func (alone) awaitsOthers() bool                        { return false }
 func (alone) heldBack(sqlgen.Slice) string              { return "" }
 
 func (a alone) queryWarnings(query *sqlgen.Query, around sqlgen.Surroundings) []lint.Finding {
@@ -63,7 +65,7 @@ func prepare(ctx context.Context, conn *Connection, job *sqlgen.Job, options Opt
 	if err != nil {
 		return nil, err
 	}
-	asked, err := jobmodel.Select(job, options.selection())
+	job, asked, err := options.selectIn(job)
 	if err != nil {
 		return nil, err
 	}
@@ -136,6 +138,9 @@ func (p planner) plan(ctx context.Context) (err error) {
 		return err
 	}
 	p.draft.note(spelling)
+	if err := p.judgeSelection(ctx); err != nil {
+		return err
+	}
 	return p.tryAndPrice(ctx)
 }
 

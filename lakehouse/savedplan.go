@@ -16,7 +16,7 @@ import (
 // [SavedPlan.Check] or [SavedPlan.CheckPipeline] before the run.
 type SavedPlan struct {
 	// Flags are the values that it was planned with, by the command line's names without dashes.
-	// "from" and "to" are always there. "table", "partition" and "var" are applied by [SavedPlan.Jobs].
+	// Either "from" and "to" are there, or "dates" or "values". "table", "partition", "var" and "where" are applied by [SavedPlan.Jobs].
 	Flags map[string][]string
 	// Connection and Location say where it writes. They are empty for a pipeline that has several connections.
 	Connection string
@@ -45,10 +45,9 @@ func (j PlannedJobs) Path() string {
 // The flags are as in [SavedPlan].
 func SavePlan(path string, job *sqlgen.Job, plan Plan, flags map[string][]string) error {
 	document := savedplan.Document{
-		Version: savedplan.BackfillVersion,
-		Job:     savedJobOf(path, job),
-		Flags:   flags,
-		Table:   savedTableOf(plan),
+		Job:   savedJobOf(path, job),
+		Flags: flags,
+		Table: savedTableOf(plan),
 	}
 	return document.Write(path)
 }
@@ -56,10 +55,9 @@ func SavePlan(path string, job *sqlgen.Job, plan Plan, flags map[string][]string
 // SavePipelinePlan is [SavePlan] for a pipeline.
 func SavePipelinePlan(path string, jobs PlannedJobs, plan PipelinePlan, flags map[string][]string) error {
 	document := savedplan.Document{
-		Version: savedplan.PipelineVersion,
-		Job:     savedplan.Job{Path: savedplan.RelativePath(path, jobs.Path())},
-		Flags:   flags,
-		Table:   savedplan.Table{Fingerprint: plan.Fingerprint, Columns: []string{}},
+		Job:   savedplan.Job{Path: savedplan.RelativePath(path, jobs.Path())},
+		Flags: flags,
+		Table: savedplan.Table{Fingerprint: plan.Fingerprint, Columns: []string{}},
 	}
 	for _, job := range jobs.Pipeline {
 		document.Jobs = append(document.Jobs, savedJobOf(path, job))
@@ -111,7 +109,7 @@ func LoadPlan(path string) (*SavedPlan, error) {
 // Jobs parses the plan's own copies of its jobs. A job whose file has changed since gives a [*RefusalError].
 // The files need not be there.
 func (p *SavedPlan) Jobs() (PlannedJobs, error) {
-	if p.document.Version == savedplan.BackfillVersion {
+	if !p.document.IsPipeline() {
 		job, err := p.parseJob(p.document.Job)
 		if err != nil {
 			return PlannedJobs{}, err
@@ -155,6 +153,7 @@ func (p *SavedPlan) parseJob(saved savedplan.Job) (*sqlgen.Job, error) {
 	if isNamed {
 		options.Table = p.flag("table")
 		options.Partition = p.flag("partition")
+		options.Where = p.Flags["where"]
 	}
 	return sqlgen.ParseJob(file, []byte(saved.Source), options)
 }

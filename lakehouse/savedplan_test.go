@@ -103,7 +103,7 @@ func TestAFileThatIsNoWholeSavedPlanIsBadInput(t *testing.T) {
 	for _, c := range []struct{ old, new, want string }{
 		{`"version": 1`, `"version": 2`, "a part of it is missing"},
 		{`"version": 1`, `"version": 0`, "a part of it is missing"},
-		{`"version": 1`, `"version": 3, "steps": 5`, "version 3, from a newer lakefill"},
+		{`"version": 1`, `"version": 4, "steps": 5`, "version 4, from a newer lakefill"},
 		{`"from"`, `"since"`, "a part of it is missing"},
 		{`"source"`, `"text"`, "a part of it is missing"},
 		{`"fingerprint"`, `"hash"`, "a part of it is missing"},

@@ -168,12 +168,12 @@ func (s *scene) delay(length time.Duration, days ...int) {
 	}
 }
 
-// prepare is for days 2 to 6, unless the options give other bounds.
+// prepare is for days 2 to 6, unless the options choose others.
 func (s *scene) prepare(options lakehouse.Options) (*lakehouse.Backfill, error) {
-	if options.From == "" {
+	if options.From == "" && options.Dates == nil {
 		options.From = december(2)
 	}
-	if options.To == "" {
+	if options.To == "" && options.Dates == nil {
 		options.To = december(6)
 	}
 	return lakehouse.Prepare(s.Context(), s.lake.Connection(), s.job, s.complete(options))

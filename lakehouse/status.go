@@ -40,6 +40,8 @@ type Run struct {
 	By          string       `json:"by,omitempty"`           // user@host
 	Undoes      string       `json:"undoes,omitempty"`       // the id of the run that it takes back
 	Command     string       `json:"command,omitempty"`      // resumes or repeats it
+	// Where is as in [Plan].
+	Where map[string][]string `json:"where,omitempty"`
 	// Warnings are the plan's, and those that arose during the run. A run that is read from its journal has none.
 	Warnings []lint.Finding `json:"warnings,omitzero"`
 
@@ -118,6 +120,7 @@ func runOf(record engine.RunRecord) Run {
 		By:          record.By,
 		Undoes:      record.Undoes,
 		Command:     record.Command,
+		Where:       record.Scope(),
 		table:       table,
 	}
 }

@@ -8,6 +8,7 @@ import (
 	"github.com/lakefill/lakefill/lakehouse/internal/engine"
 	"github.com/lakefill/lakefill/lakehouse/internal/hazard"
 	"github.com/lakefill/lakefill/lakehouse/internal/ledger"
+	"github.com/lakefill/lakefill/lakehouse/internal/option"
 	"github.com/lakefill/lakefill/sqlgen"
 )
 
@@ -21,6 +22,9 @@ func PrepareUndo(ctx context.Context, conn *Connection, id, table string, option
 	s, err := newSetup(ctx, conn, options)
 	if err != nil {
 		return nil, err
+	}
+	if len(options.Where) > 0 {
+		return nil, badOption("an undo puts back the whole scope of its run", "Leave out "+option.Where+".")
 	}
 	past, err := findPast(ctx, s.ledger(), id, table)
 	if err != nil {

@@ -35,12 +35,18 @@ func Suggest(name string, known []string) string {
 	if len(known) == 0 {
 		return ""
 	}
-	distance := func(candidate string) int {
-		return levenshtein.ComputeDistance(strings.ToLower(name), strings.ToLower(candidate))
-	}
-	nearest := slices.MinFunc(known, func(a, b string) int { return distance(a) - distance(b) })
-	if distance(nearest) <= max(2, len(name)/3) {
+	nearest := Nearest(name, known)
+	if distance(name, nearest) <= max(2, len(name)/3) {
 		return fmt.Sprintf("Did you mean %q?", nearest)
 	}
 	return "Use one of: " + strings.Join(known, ", ") + "."
+}
+
+// Nearest picks, of one or more known texts, the first that is most like this one.
+func Nearest(text string, known []string) string {
+	return slices.MinFunc(known, func(a, b string) int { return distance(text, a) - distance(text, b) })
+}
+
+func distance(a, b string) int {
+	return levenshtein.ComputeDistance(strings.ToLower(a), strings.ToLower(b))
 }

@@ -41,7 +41,7 @@ func Describe(some []Slice) string {
 		names = append(names, name)
 	}
 	if leftOut := len(names) - mostNamed; leftOut > 0 {
-		names = append(names[:mostNamed], fmt.Sprintf("and %d more", leftOut))
+		names = append(names[:mostNamed], fmt.Sprintf("and %d more up to %s", leftOut, names[len(names)-1]))
 	}
 	return strings.Join(names, ", ")
 }

@@ -13,6 +13,7 @@ import (
 	"go.yaml.in/yaml/v3"
 
 	"github.com/lakefill/lakefill/sqlgen/internal/sqltext"
+	"github.com/lakefill/lakefill/sqlgen/token"
 )
 
 // Scope picks some of a slice's rows: those in which every one of these columns has one of its values.
@@ -68,24 +69,63 @@ func ShowValue(value string) string {
 	return value
 }
 
-// Overlaps reports whether a row could be in both scopes.
+// Overlaps reports whether a row could be in both scopes. Values that differ only in letter case, padding or the spelling
+// of a number may be the same, since some columns take them so.
 func (s Scope) Overlaps(other Scope) bool {
+	return s.overlapsAs(other, spellLoosely)
+}
+
+func spellLoosely(value string) string {
+	value = strings.ToLower(strings.TrimRight(value, " "))
+	if number, isNumber := decimalValue.spell(value); isNumber {
+		return number
+	}
+	return value
+}
+
+// OverlapsAsSpelled is [Scope.Overlaps] for two scopes that have been fitted to one table, and takes values as they stand.
+func (s Scope) OverlapsAsSpelled(other Scope) bool {
+	return s.overlapsAs(other, func(value string) string { return value })
+}
+
+func (s Scope) overlapsAs(other Scope, spell func(value string) string) bool {
 	for column, values := range s {
-		if others := other.ValuesOf(column); others != nil && !mayShareValue(values, others) {
+		if others := other.ValuesOf(column); others != nil && !shareValue(values, others, spell) {
 			return false
 		}
 	}
 	return true
 }
 
-// mayShareValue takes values that differ only in letter case or padding for the same, since some columns do.
-func mayShareValue(some, others []string) bool {
-	loosely := func(value string) string { return strings.ToLower(strings.TrimRight(value, " ")) }
+func shareValue(some, others []string, spell func(value string) string) bool {
 	seen := map[string]bool{}
 	for _, value := range some {
-		seen[loosely(value)] = true
+		seen[spell(value)] = true
 	}
-	return slices.ContainsFunc(others, func(value string) bool { return seen[loosely(value)] })
+	return slices.ContainsFunc(others, func(value string) bool { return seen[spell(value)] })
+}
+
+func mayShareValue(some, others []string) bool { return shareValue(some, others, spellLoosely) }
+
+// ScopeWithSlices gives the scope that holds the rows of these slices: the job's own and, for grain: value, their values.
+func ScopeWithSlices(j *Job, some []Slice) Scope {
+	if j.Grain != Value {
+		return j.scope
+	}
+	scope := Scope{j.Partition[0]: valuesOf(some)}
+	maps.Copy(scope, j.scope)
+	return scope
+}
+
+// Assignments spells the scope as [ParseScope] reads it.
+func (s Scope) Assignments() []string {
+	var assignments []string
+	for _, column := range s.Columns() {
+		for _, value := range s[column] {
+			assignments = append(assignments, token.Spark.QuoteName(column)+"="+value)
+		}
+	}
+	return assignments
 }
 
 // add gives a column more values. They are kept sorted, so that equal scopes are spelled alike.

@@ -93,7 +93,12 @@ func CheckValues(k *Key, all []Slice) error {
 }
 
 // ScopeOfKey gives a key's scope. After [FitScope] its names and values are spelled as the table spells them.
-func ScopeOfKey(k *Key) Scope { return k.scope }
+func ScopeOfKey(k *Key) Scope {
+	if len(k.scope) == 0 {
+		return nil
+	}
+	return k.scope
+}
 
 // Unscoped gives the key of whole slices.
 func Unscoped(k *Key) *Key {
@@ -109,6 +114,15 @@ func InScope(k *Key, dialect token.Dialect) string {
 		conditions = append(conditions, hasAnyValue(dialect, column, k.kinds[column], k.scope[column]))
 	}
 	return strings.Join(conditions, " AND ")
+}
+
+// HasValues is the condition that a column has one of these values. The column is the scope's, or that of grain: value.
+func HasValues(k *Key, dialect token.Dialect, column string, values ...string) string {
+	kind, isInScope := k.kinds[column]
+	if !isInScope {
+		kind = k.valueKind
+	}
+	return hasAnyValue(dialect, column, kind, values)
 }
 
 // FilterToScope gives those of a query's rows that are in a key's scope. The query keeps its line numbers.

@@ -43,6 +43,18 @@ func SelectAround(j *Job, selection Selection) ([]Slice, error) {
 	return j.SlicesAround(selection.From, selection.To)
 }
 
+// SelectionOf gives the selection of exactly these slices, which are given oldest first.
+func SelectionOf(some []Slice) Selection {
+	if some[0].grain == Value {
+		return Selection{Values: valuesOf(some)}
+	}
+	var selection Selection
+	for _, neighbours := range Neighbours(some, len(some)) {
+		selection.Dates = append(selection.Dates, Range(neighbours).String())
+	}
+	return selection
+}
+
 func (s Selection) checkOneKind() error {
 	hasRange := s.From != "" || s.To != ""
 	hasDates := s.Dates != nil

@@ -112,6 +112,10 @@ func (b *backfiller) preparePipeline(pool *connect.Pool, jobs lakehouse.PlannedJ
 		Downstream: b.downstream,
 		Connect:    func(job *sqlgen.Job) (*lakehouse.Connection, lakehouse.Price, error) { return b.connect(pool, job) },
 	}
+	options.Where = b.where
+	if jobs.Named != nil { // whose own scope tells it from other jobs that write its table
+		options.Where = jobmodel.ScopeOf(jobs.Named).Assignments()
+	}
 	// Every connection is opened first, since the stored command names one only if all the jobs share it.
 	for _, job := range jobs.Pipeline {
 		if _, _, err := b.connect(pool, job); err != nil {

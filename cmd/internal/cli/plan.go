@@ -16,7 +16,7 @@ func newPlanCommand(p *program) *cobra.Command {
 	c := &planCommand{}
 	c.program = p
 	c.command = &cobra.Command{
-		Use:   "plan {JOB | FOLDER} --from DATE --to DATE",
+		Use:   "plan {JOB | FOLDER} {--from DATE --to DATE | --dates LIST | --last TIME | --values LIST}",
 		Short: "Show what a run would replace, its cost and its hazards",
 		Long: `Show what a run would replace, its cost and its hazards. Nothing is written to the table.
 

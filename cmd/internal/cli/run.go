@@ -18,7 +18,7 @@ func newRunCommand(p *program) *cobra.Command {
 	c := &runCommand{}
 	c.program = p
 	c.command = &cobra.Command{
-		Use:   "run {{JOB | FOLDER} --from DATE --to DATE | --plan FILE}",
+		Use:   "run {{JOB | FOLDER} {--from DATE --to DATE | --dates LIST | --last TIME | --values LIST} | --plan FILE}",
 		Short: "Backfill a range of a table",
 		Long: `Backfill a range of a table. On a terminal it asks first; elsewhere it needs --yes.
 
@@ -29,6 +29,7 @@ After a failure, Ctrl-C or a crash, the same command resumes where it stopped.`,
   lakefill run orders.sql --from 2025-03-01 --to 2025-03-31 --atomic --yes --format json
   lakefill run orders.sql --from 2025-03-01 --to 2025-03-31 --connection prod --yes --no-wait
   lakefill run orders.sql --from 2025-03-01 --to 2025-03-31 --allow empty-slice=2025-03-09
+  lakefill run orders.sql --dates 2025-03-02,2025-03-09..2025-03-11 --where country=US
   lakefill run jobs/orders.sql --from 2025-03-01 --to 2025-03-31 --downstream
   lakefill run --plan march.plan --only-during "Mon-Fri 22:00-06:00 Europe/Berlin" --retries 3`,
 		RunE: c.run,
@@ -96,5 +97,9 @@ func (c *runCommand) runJobs(jobs lakehouse.PlannedJobs, subject commandSubject)
 			return err
 		}
 	}
-	return c.execute(prepared, watcher)
+	err = c.execute(prepared, watcher)
+	if err != nil && c.last != "" {
+		tell(c.command, "--last stood for --from "+c.options.From+" --to "+c.options.To+". To resume on a later day, give those.")
+	}
+	return err
 }

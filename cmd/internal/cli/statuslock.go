@@ -35,8 +35,20 @@ func (r dayRange) validate() error {
 
 // overlaps reports whether a run holds any of the days. They are days in the time zone of the holder's own job.
 func (r dayRange) overlaps(holder lakehouse.Holder) bool {
-	firstHeld := holder.From.Format(time.DateOnly)
-	lastHeld := holder.Until.Add(-time.Second).Format(time.DateOnly)
+	if holder.Part == nil || len(holder.Part.Periods) == 0 {
+		return r.overlapsPeriod(holder.From, holder.Until)
+	}
+	for _, period := range holder.Part.Periods {
+		if r.overlapsPeriod(period.From, period.Until) {
+			return true
+		}
+	}
+	return false
+}
+
+func (r dayRange) overlapsPeriod(from, until time.Time) bool {
+	firstHeld := from.Format(time.DateOnly)
+	lastHeld := until.Add(-time.Second).Format(time.DateOnly)
 	startsInTime := r.from <= lastHeld
 	lastsLongEnough := r.to == "" || r.to >= firstHeld
 	return startsInTime && lastsLongEnough

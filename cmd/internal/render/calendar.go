@@ -21,6 +21,9 @@ type cell struct{ Label, Class, Tip string }
 
 // calendarOf takes each slice's row of the table for its tip.
 func calendarOf(diff lakehouse.Diff, perSlice *table) []sheet {
+	if diff.Grain == sqlgen.Value {
+		return nil // values have no place in a calendar, and the table lists them
+	}
 	var sheets []sheet
 	for i, slice := range diff.Slices {
 		blank, place := blankSheet(diff.Grain, startOf(slice))
@@ -63,8 +66,20 @@ func blankSheet(grain sqlgen.Grain, start time.Time) (blank sheet, place int) {
 		return sheetOfHours(start)
 	case sqlgen.Month:
 		return sheetOfMonths(start)
+	case sqlgen.Quarter:
+		return sheetOfLabels(start.Format("2006"), "Q1", "Q2", "Q3", "Q4"), int(start.Month()-time.January) / 3
+	case sqlgen.Year:
+		return sheetOfLabels(start.Format("2006"), "Year"), 0
 	}
 	return sheetOfDays(start)
+}
+
+func sheetOfLabels(title string, labels ...string) sheet {
+	blank := sheet{Title: title}
+	for _, label := range labels {
+		blank.Cells = append(blank.Cells, cell{Label: label})
+	}
+	return blank
 }
 
 func sheetOfHours(start time.Time) (blank sheet, place int) {

@@ -17,7 +17,7 @@ const maxSumsListed = 3
 // Diff sets old against new: a line for each slice, and then for each column.
 func Diff(diff lakehouse.Diff) string {
 	var out strings.Builder
-	fmt.Fprintf(&out, "%s on %s, %s, by run %s\n", diff.Table, diff.Connection, diff.Total.Name, diff.Run)
+	fmt.Fprintf(&out, "%s on %s, %s, by run %s\n", diff.Table, diff.Connection, selectionOf(diff), diff.Run)
 	out.WriteString(diffSummary(diff) + "\n\n")
 	out.WriteString(diffBySlice(diff).text() + "\n")
 	out.WriteString(diffByColumn(diff).text())
@@ -30,7 +30,7 @@ func Diff(diff lakehouse.Diff) string {
 // DiffMarkdown is the same for a job summary.
 func DiffMarkdown(diff lakehouse.Diff) string {
 	var out strings.Builder
-	fmt.Fprintf(&out, "### Changes to %s, %s\n\n", escaped(diff.Table), escaped(diff.Total.Name))
+	fmt.Fprintf(&out, "### Changes to %s, %s\n\n", escaped(diff.Table), escaped(selectionOf(diff)))
 	lines := append([]string{"Run " + diff.Run + ": " + diffSummary(diff)}, diff.Notes...)
 	out.WriteString(Paragraph(strings.Join(lines, "\n")))
 	out.WriteString(diffBySlice(diff).markdown())

@@ -22,6 +22,7 @@ type page struct {
 	Diff      lakehouse.Diff
 	Summary   string
 	Headline  []lakehouse.ColumnDiff // the columns that get a card at the top
+	Selection string
 	Sheets    []sheet
 	Charts    []chart
 	PerSlice  *table
@@ -39,6 +40,7 @@ func DiffPage(out io.Writer, diff lakehouse.Diff) error {
 	content := page{
 		Diff:      diff,
 		Summary:   diffSummary(diff),
+		Selection: selectionOf(diff),
 		Sheets:    calendarOf(diff, perSlice),
 		Charts:    chartsOf(diff),
 		PerSlice:  perSlice,

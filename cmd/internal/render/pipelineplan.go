@@ -37,7 +37,7 @@ func PipelinePlanMarkdown(plan lakehouse.PipelinePlan) string {
 	out.WriteString(suffixed(ofPipeline.markdown(), "\n"))
 	for _, job := range plan.Jobs {
 		ofJob := append(jobFacts(job), warningFacts(job.Warnings)...)
-		fmt.Fprintf(&out, "#### %s, %s\n\n%s\n", escaped(job.Table), job.Range, ofJob.markdown())
+		fmt.Fprintf(&out, "#### %s, %s\n\n%s\n", escaped(job.Table), escaped(job.Range), ofJob.markdown())
 	}
 	return out.String()
 }

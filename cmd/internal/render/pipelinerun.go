@@ -12,7 +12,9 @@ import (
 )
 
 // JobHeading opens the progress of one job of a pipeline.
-func JobHeading(plan lakehouse.Plan) string { return "\n" + plan.Table + " " + span(plan.Slices) }
+func JobHeading(plan lakehouse.Plan) string {
+	return "\n" + plan.Table + " " + spanWhere(plan.Slices, plan.Where)
+}
 
 // PipelineSummary says how a pipeline's run ended and what to do next.
 func PipelineSummary(run lakehouse.PipelineRun, took time.Duration) string {

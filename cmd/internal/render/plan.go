@@ -11,6 +11,7 @@ import (
 
 	"github.com/lakefill/lakefill/lakehouse"
 	"github.com/lakefill/lakefill/lint"
+	"github.com/lakefill/lakefill/sqlgen/job"
 )
 
 // The labels of the facts that a pipeline's plan picks out of a job's.
@@ -58,7 +59,7 @@ func PlanMarkdown(plan lakehouse.Plan) string {
 		list.add("Creates", plan.Table)
 	}
 	list = slices.Concat(list, planFacts(plan), warningFacts(plan.Warnings), refusalFacts(plan.Refusals))
-	text := fmt.Sprintf("### Plan for %s, %s\n\n%s", escaped(plan.Table), span(plan.Slices), list.markdown())
+	text := fmt.Sprintf("### Plan for %s, %s\n\n%s", escaped(plan.Table), escaped(span(plan.Slices)), list.markdown())
 	if hasCountedRows(plan) {
 		text += plannedSlices(plan).markdown()
 	}
@@ -94,6 +95,7 @@ func refusalFacts(refusals []string) facts {
 // planFacts is what every form of a job's plan says.
 func planFacts(plan lakehouse.Plan) facts {
 	list := facts{
+		{"Only where", job.Scope(plan.Where).String()},
 		{"Undoes", prefixed("run ", plan.Undoes)},
 		{labelReplaces, replaces(plan)},
 		{"Gaps", gaps(plan)},

@@ -11,6 +11,7 @@ import (
 	"github.com/dustin/go-humanize"
 
 	"github.com/lakefill/lakefill/lakehouse"
+	"github.com/lakefill/lakefill/sqlgen/job"
 )
 
 const (
@@ -23,7 +24,8 @@ const (
 func Summary(run lakehouse.Run, took time.Duration) string {
 	var out strings.Builder
 	out.WriteString(problems(run))
-	fmt.Fprintf(&out, "%s on %s, %s: %s in %s\n", run.Table, run.Connection, span(run.Slices), statusCounts(run.Slices), elapsed(took))
+	fmt.Fprintf(&out, "%s on %s, %s: %s in %s\n", run.Table, run.Connection,
+		spanWhere(run.Slices, run.Where), statusCounts(run.Slices), elapsed(took))
 	done := totalOf(run.Slices, lakehouse.Done)
 	if !done.hasUncounted && !run.Unread && run.Status != lakehouse.RunRunning {
 		fmt.Fprintf(&out, "Run %s replaced %s with %s%s.\n",
@@ -59,6 +61,7 @@ func Run(run lakehouse.Run) string {
 		{"Run", fmt.Sprintf("%s (%s)", run.ID, run.Status)},
 		{"Undoes", prefixed("run ", run.Undoes)},
 		{"Table", run.Table},
+		{"Only where", job.Scope(run.Where).String()},
 		{"Connection", connectionAt(run.Connection, run.Location)},
 		{"Job", run.Job},
 		{labelFingerprint, run.Fingerprint},
@@ -89,7 +92,7 @@ func RunMarkdown(run lakehouse.Run) string {
 		id = "[" + id + "](" + run.URL + ")"
 	}
 	var out strings.Builder
-	fmt.Fprintf(&out, "### Backfill of %s, %s: %s\n\n", escaped(run.Table), span(run.Slices), run.Status)
+	fmt.Fprintf(&out, "### Backfill of %s, %s: %s\n\n", escaped(run.Table), escaped(spanWhere(run.Slices, run.Where)), run.Status)
 	next := advice(run.ID, run.Status, run.Slices)
 	fmt.Fprintf(&out, "Run %s on %s: %s. %s\n", id, escaped(run.Connection), statusCounts(run.Slices), escaped(next))
 
@@ -152,7 +155,7 @@ func RunsMarkdown(runs []lakehouse.Run) string { return listOfRuns(runs).markdow
 func listOfRuns(runs []lakehouse.Run) *table {
 	list := newTable("Run", "Status", "Connection", "Table", "Range", "Slices", "Started", "By", "Fingerprint")
 	for _, run := range runs {
-		list.add(run.ID, string(run.Status), run.Connection, run.Table, span(run.Slices), statusCounts(run.Slices),
+		list.add(run.ID, string(run.Status), run.Connection, run.Table, spanWhere(run.Slices, run.Where), statusCounts(run.Slices),
 			timestamp(run.Started), cmp.Or(run.By, unknown), run.Fingerprint)
 	}
 	return list

@@ -1,11 +1,13 @@
 package render
 
 import (
+	"fmt"
 	"strings"
 
 	"github.com/dustin/go-humanize"
 
 	"github.com/lakefill/lakefill/lakehouse"
+	"github.com/lakefill/lakefill/sqlgen/job"
 )
 
 // total sums the slices that have one status.
@@ -50,15 +52,39 @@ func statusCounts(states []lakehouse.SliceState) string {
 	return strings.Join(parts, ", ")
 }
 
-// span names slices by the first and the last.
+// mostRangesNamed keeps the name of scattered slices short enough for a heading or a table's cell.
+const mostRangesNamed = 4
+
+// span names slices by the first and the last of each unbroken range.
 func span(states []lakehouse.SliceState) string {
-	switch len(states) {
-	case 0:
-		return ""
-	case 1:
-		return states[0].Name
+	var names []string
+	first := 0
+	for last, state := range states {
+		// A slice that is known only from its table's commits has no end.
+		goesOn := last+1 < len(states) && (state.End == "" || state.End == states[last+1].Start)
+		switch {
+		case goesOn:
+			continue
+		case first == last:
+			names = append(names, state.Name)
+		default:
+			names = append(names, states[first].Name+".."+state.Name)
+		}
+		first = last + 1
 	}
-	return states[0].Name + ".." + states[len(states)-1].Name
+	if leftOut := len(names) - mostRangesNamed; leftOut > 0 {
+		names = append(names[:mostRangesNamed], fmt.Sprintf("and %d more", leftOut))
+	}
+	return strings.Join(names, ", ")
+}
+
+func selectionOf(diff lakehouse.Diff) string {
+	return diff.Total.Name + prefixed(" where ", job.Scope(diff.Where).String())
+}
+
+// spanWhere is span with the scope, if there is one.
+func spanWhere(states []lakehouse.SliceState, scope job.Scope) string {
+	return span(states) + prefixed(" where ", scope.String())
 }
 
 // neighbours groups consecutive slices that have the same key.

@@ -1,6 +1,7 @@
 package dag
 
 import (
+	"sort"
 	"time"
 
 	"github.com/lakefill/lakefill/sqlgen"
@@ -11,6 +12,13 @@ type extent struct{ from, until time.Time }
 
 func (e extent) overlaps(other extent) bool {
 	return e.from.Before(other.until) && other.from.Before(e.until)
+}
+
+// overlapsAny takes slices, oldest first, and the zone of the job that reads them.
+func (e extent) overlapsAny(some []sqlgen.Slice, zone *time.Location) bool {
+	extentAt := func(i int) extent { return extentOf(some[i:i+1], zone) }
+	nearest := sort.Search(len(some), func(i int) bool { return extentAt(i).until.After(e.from) })
+	return nearest < len(some) && e.overlaps(extentAt(nearest))
 }
 
 func (e extent) join(other extent) extent {

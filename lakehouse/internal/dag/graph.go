@@ -11,6 +11,7 @@ import (
 
 	"github.com/lakefill/lakefill/lakehouse/internal/engine"
 	"github.com/lakefill/lakefill/sqlgen"
+	jobmodel "github.com/lakefill/lakefill/sqlgen/job"
 	"github.com/lakefill/lakefill/sqlgen/token"
 )
 
@@ -46,7 +47,7 @@ func (m Member) writes(names ...sqlgen.TableName) bool {
 	return false
 }
 
-// Table is written by one job, or by several versions of one.
+// Table is written by one job, or by several versions of one. Jobs whose scopes share no row each have their own.
 type Table struct {
 	Versions []*Version // oldest first
 }
@@ -113,7 +114,9 @@ func groupByTable(members []Member) []*Table {
 	for _, member := range members {
 		version := &Version{Member: member}
 		names := member.spellings(member.Job.Table)
-		i := slices.IndexFunc(tables, func(t *Table) bool { return t.place() == member.Place && t.is(names...) })
+		i := slices.IndexFunc(tables, func(t *Table) bool {
+			return t.place() == member.Place && t.is(names...) && t.mayMeet(jobmodel.ScopeOf(member.Job))
+		})
 		if i < 0 {
 			tables = append(tables, &Table{Versions: []*Version{version}})
 		} else {
@@ -136,17 +139,20 @@ func (v *Version) linkTo(tables []*Table) {
 	}
 }
 
-// tablesNamed prefers a table on the reader's own connection. It looks on the others too, since two engines may share a catalog.
+// tablesNamed prefers those on the reader's own connection. It looks on the others too, since two engines may share a catalog.
 func tablesNamed(tables []*Table, names []sqlgen.TableName, place string) []*Table {
-	var elsewhere []*Table
+	var here, elsewhere []*Table
 	for _, table := range tables {
 		switch {
 		case !table.is(names...):
 		case table.place() == place:
-			return []*Table{table}
+			here = append(here, table)
 		default:
 			elsewhere = append(elsewhere, table)
 		}
+	}
+	if len(here) > 0 {
+		return here
 	}
 	return elsewhere
 }

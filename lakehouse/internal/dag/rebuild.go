@@ -3,16 +3,18 @@ package dag
 import (
 	"slices"
 	"sort"
+	"strings"
 	"time"
 
 	"github.com/lakefill/lakefill/sqlgen"
+	"github.com/lakefill/lakefill/sqlgen/job"
 )
 
-// Rebuild is one version of a job, over one range.
+// Rebuild is one version of a job, over some slices.
 type Rebuild struct {
 	*Version
 	Table  *Table
-	Slices []sqlgen.Slice // neighbours, oldest first
+	Slices []sqlgen.Slice // oldest first
 	Asked  []sqlgen.Slice // the table's range as the user gave it; nil if only the change reaches it
 	After  []*Rebuild     // those that write what it reads, an earlier version of itself included
 	Notes  []string       // why its range ends where it does
@@ -50,13 +52,13 @@ func (r *Rebuild) WasAskedFor(slice sqlgen.Slice) bool { return isAmong(slice, r
 
 // ReadsChange reports whether a slice reads any that the pipeline's run changes.
 func (r *Rebuild) ReadsChange(slice sqlgen.Slice) bool {
-	return slices.ContainsFunc(r.After, func(earlier *Rebuild) bool { return r.readsAny(slice, earlier.Changed) })
+	return slices.ContainsFunc(r.After, func(earlier *Rebuild) bool { return r.readsAny(slice, earlier, earlier.Changed) })
 }
 
 // HeldBack says why a slice must wait, or gives "".
 func (r *Rebuild) HeldBack(slice sqlgen.Slice) string {
 	for _, earlier := range r.After {
-		if r.readsAny(slice, earlier.Unfinished) {
+		if r.readsAny(slice, earlier, earlier.Unfinished) {
 			return "held back: it reads slices of " + earlier.Job.TableName() + " that were not rebuilt"
 		}
 	}
@@ -72,17 +74,23 @@ func (r *Rebuild) WhollyHeldBack() string {
 }
 
 // readsAny reports whether one of this rebuild's slices depends on any of some slices of an earlier one, given oldest first.
-func (r *Rebuild) readsAny(slice sqlgen.Slice, some []sqlgen.Slice) bool {
+func (r *Rebuild) readsAny(slice sqlgen.Slice, earlier *Rebuild, some []sqlgen.Slice) bool {
+	if !r.Table.hasDates() {
+		return r.readsAnyValue(slice, earlier, some)
+	}
 	read := readBy(slice, r.Job, r.Job.Lookback)
 	if r.reads(r.Table) {
 		read.from = time.Time{} // through the slices before it, it reads all the past
 	}
-	extentAt := func(i int) extent { return extentOf(some[i:i+1], r.Job.Timezone) }
-	nearest := sort.Search(len(some), func(i int) bool { return extentAt(i).until.After(read.from) })
-	return nearest < len(some) && read.overlaps(extentAt(nearest))
+	return read.overlapsAny(some, r.Job.Timezone)
 }
 
-// isAmong reports whether a slice lies among these neighbours of its own table.
-func isAmong(slice sqlgen.Slice, neighbours []sqlgen.Slice) bool {
-	return len(neighbours) > 0 && slice.End.After(neighbours[0].Start) && slice.Start.Before(neighbours[len(neighbours)-1].End)
+// isAmong reports whether a slice lies among these of its own table, which are given oldest first.
+func isAmong(slice sqlgen.Slice, some []sqlgen.Slice) bool {
+	if value := job.ValueOf(slice); value != "" {
+		_, found := sort.Find(len(some), func(i int) int { return strings.Compare(value, job.ValueOf(some[i])) })
+		return found
+	}
+	nearest := sort.Search(len(some), func(i int) bool { return some[i].End.After(slice.Start) })
+	return nearest < len(some) && slice.End.After(some[nearest].Start)
 }

@@ -6,6 +6,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/lakefill/lakefill/sqlgen"
+	"github.com/lakefill/lakefill/sqlgen/job"
 )
 
 func TestAnAllowanceGoesToTheJobsThatItCanConcern(t *testing.T) {
@@ -33,8 +34,8 @@ func TestOnlyTheSameRequestHasTheSameKey(t *testing.T) {
 		require.NoError(t, err)
 		return request.Key(asked)
 	}
-	folder := Request{From: "2025-03-01", To: "2025-03-02"}
-	alone := Request{From: "2025-03-01", To: "2025-03-02", Table: sqlgen.TableName{"a"}}
+	folder := Request{Selection: job.Selection{From: "2025-03-01", To: "2025-03-02"}}
+	alone := Request{Selection: job.Selection{From: "2025-03-01", To: "2025-03-02"}, Table: sqlgen.TableName{"a"}}
 	downstream := alone
 	downstream.Downstream = true
 
@@ -46,7 +47,7 @@ func TestOnlyTheSameRequestHasTheSameKey(t *testing.T) {
 
 func TestARunIsContinuedOnlyIfNothingThatItKeepsIsStale(t *testing.T) {
 	tables := linked(t, "a||raw", "b|lookback: 1d|a")
-	asked, err := Request{From: "2025-03-01", To: "2025-03-03"}.Ranges(tables)
+	asked, err := Request{Selection: job.Selection{From: "2025-03-01", To: "2025-03-03"}}.Ranges(tables)
 	require.NoError(t, err)
 	spreader := Spreader{Latest: func(*Table, []sqlgen.Slice) (int, error) { return -1, nil }}
 	rebuilds, err := spreader.Spread(tables, asked, false)

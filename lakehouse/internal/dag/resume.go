@@ -42,7 +42,7 @@ func (r *Resumption) Add(rebuild *Rebuild, standing Standing) {
 // keepsStaleSlice reports whether a slice that would be kept was built from one that is now to be redone.
 func (r *Resumption) keepsStaleSlice(rebuild *Rebuild, kept []sqlgen.Slice) bool {
 	for _, earlier := range rebuild.After {
-		if slices.ContainsFunc(kept, func(slice sqlgen.Slice) bool { return rebuild.readsAny(slice, r.pending[earlier]) }) {
+		if slices.ContainsFunc(kept, func(slice sqlgen.Slice) bool { return rebuild.readsAny(slice, earlier, r.pending[earlier]) }) {
 			return true
 		}
 	}

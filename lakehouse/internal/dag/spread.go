@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/lakefill/lakefill/sqlgen"
+	jobmodel "github.com/lakefill/lakefill/sqlgen/job"
 )
 
 // Spreader carries a change from the slices that were asked for to every slice that reads them.
@@ -16,26 +17,42 @@ type Spreader struct {
 }
 
 // Spread gives the rebuilds of the tables that were asked for and, with downstream, of all that depend on them.
-// Each comes after those that it reads.
+// Each comes after those that it reads. It refuses a change that reaches a table in slices that cannot be told.
 func (s Spreader) Spread(all []*Table, asked Ranges, downstream bool) ([]*Rebuild, error) {
+	rebuilds, lost, err := s.follow(all, asked, downstream)
+	if err == nil && len(lost) > 0 {
+		return nil, lost[0].error()
+	}
+	return rebuilds, err
+}
+
+func (s Spreader) follow(all []*Table, asked Ranges, downstream bool) (rebuilds []*Rebuild, lost []lostTrail, err error) {
 	tables := slices.DeleteFunc(slices.Clone(all), func(table *Table) bool { return asked[table] == nil })
 	if downstream {
 		tables = withDependents(tables, all)
 	}
-	tables, err := inRunningOrder(tables)
+	tables, err = inRunningOrder(tables)
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
-	var rebuilds []*Rebuild
 	for _, table := range tables {
-		finder := rangeFinder{Spreader: s, table: table, asked: asked[table], upstream: rebuildsOf(rebuilds, table.reads)}
+		if at := slices.IndexFunc(lost, func(l lostTrail) bool { return table.reads(l.table) }); at >= 0 {
+			lost = append(lost, lostTrail{table: table, source: lost[at].table})
+			continue
+		}
+		sources := sourcesOf(table, rebuilds)
+		if source := untraceable(table, sources); source != nil {
+			lost = append(lost, lostTrail{table: table, source: source.Table})
+			continue
+		}
+		finder := rangeFinder{Spreader: s, table: table, asked: asked[table], upstream: sources}
 		chosen, err := finder.find()
 		if err != nil {
-			return nil, err
+			return nil, nil, err
 		}
 		rebuilds = finder.appendRebuilds(rebuilds, chosen)
 	}
-	return rebuilds, nil
+	return rebuilds, lost, nil
 }
 
 // rebuildsOf picks those of some tables.
@@ -43,7 +60,7 @@ func rebuildsOf(rebuilds []*Rebuild, isWanted func(*Table) bool) []*Rebuild {
 	return slices.DeleteFunc(slices.Clone(rebuilds), func(r *Rebuild) bool { return !isWanted(r.Table) })
 }
 
-// rangeFinder finds the range of one table that must be rebuilt.
+// rangeFinder finds the slices of one table that must be rebuilt.
 type rangeFinder struct {
 	Spreader
 	table    *Table
@@ -58,7 +75,10 @@ func (f *rangeFinder) appendRebuilds(rebuilds []*Rebuild, chosen []sqlgen.Slice)
 	for _, version := range f.table.Versions {
 		own := slices.DeleteFunc(slices.Clone(chosen), func(slice sqlgen.Slice) bool { return !version.isFor(slice) })
 		if len(own) > 0 {
-			last = &Rebuild{Version: version, Table: f.table, Slices: own, Asked: f.asked, After: rebuildsOf(rebuilds, version.reads)}
+			after := slices.DeleteFunc(rebuildsOf(rebuilds, version.reads), func(earlier *Rebuild) bool {
+				return earlier.Table != f.table && !slices.Contains(f.upstream, earlier)
+			})
+			last = &Rebuild{Version: version, Table: f.table, Slices: own, Asked: f.asked, After: after}
 			rebuilds = append(rebuilds, last)
 		}
 	}
@@ -75,6 +95,9 @@ func (f *rangeFinder) note(format string, args ...any) {
 func (f *rangeFinder) find() ([]sqlgen.Slice, error) {
 	if len(f.upstream) == 0 {
 		return f.asked, nil
+	}
+	if !f.table.hasDates() {
+		return changedValues(f.table, f.asked, f.upstream)
 	}
 	candidates, err := f.candidates()
 	if err != nil {
@@ -103,7 +126,16 @@ func (f *rangeFinder) find() ([]sqlgen.Slice, error) {
 		}
 		end += builtOnThem
 	}
-	return candidates[reach.first:end], nil
+	if f.table.ReadsItself() { // the change goes on through the slices between those that it reaches
+		return candidates[reach.first:end], nil
+	}
+	var chosen []sqlgen.Slice
+	for _, position := range reach.positions {
+		if position < end {
+			chosen = append(chosen, candidates[position])
+		}
+	}
+	return chosen, nil
 }
 
 // candidates runs from the start of the change to its end or, if it may spread, to the present.
@@ -123,9 +155,12 @@ func (f *rangeFinder) candidates() ([]sqlgen.Slice, error) {
 	return job.SlicesOver(whole.from, whole.until)
 }
 
-// reach holds positions among the candidates. The change reaches those from first to before end.
+// reach holds positions among the candidates. The change reaches some of those from first to before end.
 // From tail on it does so only through their lookback.
-type reach struct{ first, tail, end int }
+type reach struct {
+	first, tail, end int
+	positions        []int // of all that it reaches
+}
 
 func (f *rangeFinder) reachAmong(candidates []sqlgen.Slice) (found reach, isReached bool) {
 	var unversioned []sqlgen.Slice
@@ -146,12 +181,13 @@ func (f *rangeFinder) reachAmong(candidates []sqlgen.Slice) (found reach, isReac
 			found = reach{first: i, tail: i}
 		}
 		found.end = i + 1
+		found.positions = append(found.positions, i)
 		if holdsChange {
 			found.tail = i + 1
 		}
 	}
 	if len(unversioned) > 0 {
-		f.note("No version of the job is valid for %s, so that is left as it is.", sqlgen.Range(unversioned))
+		f.note("No version of the job is valid for %s, so that is left as it is.", jobmodel.Describe(unversioned))
 	}
 	return found, isReached
 }
@@ -162,7 +198,7 @@ func (f *rangeFinder) readsChange(slice sqlgen.Slice, version *Version, lookback
 	read := readBy(slice, job, lookback)
 	return slices.ContainsFunc(f.upstream, func(source *Rebuild) bool {
 		isSource := version == nil || version.reads(source.Table)
-		return isSource && read.overlaps(extentOf(source.Slices, job.Timezone))
+		return isSource && read.overlapsAny(source.Slices, job.Timezone)
 	})
 }
 

@@ -6,6 +6,7 @@ import (
 
 	"github.com/lakefill/lakefill/lakehouse/internal/engine"
 	"github.com/lakefill/lakefill/sqlgen"
+	jobmodel "github.com/lakefill/lakefill/sqlgen/job"
 )
 
 // Stale is a part of a table that a backfill makes out of date, and does not rebuild.
@@ -18,7 +19,7 @@ type Stale struct {
 
 // StaleAfter lists what a change to some tables leaves out of date in the others.
 func (s Spreader) StaleAfter(all []*Table, changed Ranges) ([]Stale, error) {
-	rebuilds, err := s.Spread(all, changed, true)
+	rebuilds, lost, err := s.follow(all, changed, true)
 	var stale []Stale
 	for _, rebuild := range rebuilds {
 		if rebuild.Asked != nil {
@@ -27,9 +28,12 @@ func (s Spreader) StaleAfter(all []*Table, changed Ranges) ([]Stale, error) {
 		stale = append(stale, Stale{
 			Table: rebuild.Table.Name(),
 			Job:   rebuild.Job.Path,
-			Range: sqlgen.Range(rebuild.Slices).String(),
+			Range: jobmodel.Describe(rebuild.Slices),
 			Reads: rebuild.Sources(),
 		})
+	}
+	for _, trail := range lost {
+		stale = append(stale, Stale{Table: trail.table.Name(), Job: trail.table.Job().Path, Reads: []string{trail.source.Name()}})
 	}
 	return stale, err
 }
@@ -56,6 +60,9 @@ func (s Spreader) StaleInFolder(job *sqlgen.Job, conn *engine.Connection, change
 
 // StaleTail gives the slices after a range that were built on it, in a table that reads itself.
 func StaleTail(ctx context.Context, conn *engine.Connection, job *sqlgen.Job, rebuilt []sqlgen.Slice) ([]Stale, error) {
+	if job.Grain == sqlgen.Value {
+		return nil, nil
+	}
 	later, err := laterSlices(job, rebuilt, time.Now())
 	if err != nil {
 		return nil, err

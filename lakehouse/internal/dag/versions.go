@@ -39,7 +39,8 @@ func (t *Table) checkSuccession(older, newer *sqlgen.Job) error {
 	case olderEnds.IsZero() || newerStarts.IsZero():
 		return refuse("valid", "their dates overlap",
 			"Give each its own dates, as with valid: {to: 2025-02-28} and valid: {from: 2025-03-01}, or move one out of the folder.")
-	case older.Grain != newer.Grain || older.Timezone.String() != newer.Timezone.String():
+	case older.Grain != newer.Grain || job.WeekStartOf(older) != job.WeekStartOf(newer) ||
+		older.Timezone.String() != newer.Timezone.String():
 		return refuse("grain", "they cut it into different slices", "Give every version the same grain and timezone.")
 	case newerStarts.Before(olderEnds):
 		overlapEnds := olderEnds

@@ -11,6 +11,7 @@ import (
 	"github.com/lakefill/lakefill/lakehouse/internal/pace"
 	"github.com/lakefill/lakefill/lakehouse/internal/rowcheck"
 	"github.com/lakefill/lakefill/sqlgen"
+	"github.com/lakefill/lakefill/sqlgen/job"
 )
 
 // computed is a batch that has been staged and checked, or why it could not be.
@@ -48,7 +49,7 @@ func computeAndCheck[R any](ctx context.Context, work engine.Work, stager Stager
 	return computed[R]{staged: staged, err: err}
 }
 
-func nameOf(tasks []engine.Task) string { return sqlgen.Range(engine.SlicesOf(tasks)).String() }
+func nameOf(tasks []engine.Task) string { return job.Describe(engine.SlicesOf(tasks)) }
 
 // proveUnchanged fails unless a fill's staged rows are the slice's old ones in every other column.
 func proveUnchanged[R any](ctx context.Context, work engine.Work, stager Stager[R], s Staged[R]) error {

@@ -10,9 +10,11 @@ import (
 
 	"github.com/lakefill/lakefill/lakehouse/internal/engine"
 	"github.com/lakefill/lakefill/lakehouse/internal/hazard"
+	"github.com/lakefill/lakefill/lakehouse/internal/option"
 	"github.com/lakefill/lakefill/lakehouse/internal/pace"
 	"github.com/lakefill/lakefill/lakehouse/internal/rowcheck"
 	"github.com/lakefill/lakefill/sqlgen"
+	"github.com/lakefill/lakefill/sqlgen/job"
 )
 
 // LostValues finds the slices that hold values which the query is written never to give, as the other
@@ -21,7 +23,7 @@ func (t Table) LostValues(ctx context.Context, query *sqlgen.Query, tasks []engi
 	var found Findings
 	filled := slicesWithRows(tasks)
 	for _, pin := range query.Pins() {
-		if t.Describe().CannotRead && pin.ByVar {
+		if t.Describe().CannotRead && pin.ByVar && job.ScopeOf(t.Job).ValuesOf(pin.Column) == nil {
 			found.warn(hazard.LostValues, pin.Line, "the query keeps only some values of %s, and each slice is replaced whole. "+
 				"This connection cannot tell whether the table holds others, whose rows would be deleted.", pin.Column)
 		}
@@ -88,6 +90,7 @@ func (c *pinCheck) run(ctx context.Context, filled []sqlgen.Slice, found *Findin
 	case mayBeRelabelling:
 		found.warn(hazard.LostValues, c.pin.Line, "%s That is right only if the new rows take their place.", message)
 	default:
+		message += fmt.Sprintf(" To replace only the rows that it gives, pass %s %s=VALUE.", option.Where, c.column)
 		found.Hazards = append(found.Hazards, engine.Hazard{Name: hazard.LostValues, Message: message, Slices: affected})
 	}
 	return nil

@@ -34,6 +34,9 @@ func (t Table) obstacleToUndo(ctx context.Context, past *ledger.Past) string {
 		return fmt.Sprintf("the undo has expired: the table no longer records what run %s replaced.", past.ID)
 	}
 
+	if column := t.scopeColumnGained(ctx, written, past.Writes); column != "" {
+		return fmt.Sprintf("the column %s is not the one by which run %s chose its rows: that has since been dropped or renamed.", column, past.ID)
+	}
 	counter := t.strictProfiler()
 	counter.OnlyCounts = true
 	old := t.read(ctx, counter, written, before(past.Writes))
@@ -47,6 +50,22 @@ func (t Table) obstacleToUndo(ctx context.Context, past *ledger.Past) string {
 		if replaced := past.Writes.Of(slice).RowsBefore; replaced != old[i].Rows {
 			return fmt.Sprintf("run %s replaced %d rows of %s, but the version that should hold them has %d. "+
 				"The table has probably been dropped and created again since.", past.ID, replaced, slice, old[i].Rows)
+		}
+	}
+	return ""
+}
+
+// scopeColumnGained names a column of the scope that the table did not have when the run wrote it, or gives "".
+func (t Table) scopeColumnGained(ctx context.Context, written []sqlgen.Slice, writes ledger.Writes) string {
+	scope := t.Describe().Scope
+	version := writes.Of(written[0]).After
+	if len(scope) == 0 || version == engine.Now {
+		return ""
+	}
+	gained, _ := t.Reader().ColumnsGainedSince(ctx, version) // a version that cannot be read is reported as its rows are compared
+	for _, column := range gained {
+		if scope.ValuesOf(column) != nil {
+			return column
 		}
 	}
 	return ""

@@ -8,11 +8,13 @@ import (
 	"strings"
 	"time"
 
+	"github.com/lakefill/lakefill/lakehouse/internal/engine"
 	"github.com/lakefill/lakefill/lakehouse/internal/state"
+	jobmodel "github.com/lakefill/lakefill/sqlgen/job"
 )
 
 const (
-	pipelineVersion   = 1
+	pipelineVersion   = engine.SelectionVersion // the newest that can be read
 	pipelinesFolder   = "pipelines"
 	pipelineExtension = ".json"
 )
@@ -34,20 +36,22 @@ type Pipeline struct {
 
 // PipelineJob is one job of a pipeline's run.
 type PipelineJob struct {
-	Run        string    `json:"run"`
-	Connection string    `json:"connection"`
-	Location   string    `json:"location"`
-	Table      string    `json:"table"`
-	ValidFrom  time.Time `json:"valid_from,omitzero"` // tells the versions of a job apart
-	Job        string    `json:"job"`
-	Range      string    `json:"range"`
-	Problem    string    `json:"problem,omitempty"` // why it did not start, or what stopped it
+	Run        string         `json:"run"`
+	Connection string         `json:"connection"`
+	Location   string         `json:"location"`
+	Table      string         `json:"table"`
+	ValidFrom  time.Time      `json:"valid_from,omitzero"` // tells the versions of a job apart
+	Job        string         `json:"job"`
+	Range      string         `json:"range"`
+	Where      jobmodel.Scope `json:"where,omitempty"`   // tells apart the jobs that share a table
+	Problem    string         `json:"problem,omitempty"` // why it did not start, or what stopped it
 }
 
 // Enter records a job, and gives its run's id: the one that it had in an earlier attempt, or else the next.
 func (p *Pipeline) Enter(job PipelineJob) string {
 	i := slices.IndexFunc(p.Jobs, func(known PipelineJob) bool {
-		return known.Location == job.Location && known.Table == job.Table && known.ValidFrom.Equal(job.ValidFrom)
+		isSameTable := known.Location == job.Location && known.Table == job.Table
+		return isSameTable && known.ValidFrom.Equal(job.ValidFrom) && known.Where.OverlapsAsSpelled(job.Where)
 	})
 	if i < 0 {
 		return p.Append(job)
@@ -121,7 +125,10 @@ func LastPipeline(ctx context.Context, store state.Store, key string) (*Pipeline
 
 // Save fails with state.ErrChanged if another process has written the record since it was read.
 func (p *Pipeline) Save(ctx context.Context, store state.Store) error {
-	p.Version = pipelineVersion
+	p.Version = engine.PlainVersion
+	if slices.ContainsFunc(p.Jobs, func(job PipelineJob) bool { return len(job.Where) > 0 }) {
+		p.Version = engine.SelectionVersion
+	}
 	data, err := json.Marshal(p)
 	if err == nil {
 		p.revision, err = store.Swap(ctx, pipelineKey(p.ID), p.revision, append(data, '\n'))

@@ -47,7 +47,7 @@ func TestAPipelinesRecordIsNotOverwrittenOrMisread(t *testing.T) {
 	require.NoError(t, (&ledger.Pipeline{ID: "p"}).Save(t.Context(), store))
 	require.ErrorIs(t, (&ledger.Pipeline{ID: "p"}).Save(t.Context(), store), state.ErrChanged)
 
-	_, err := store.Swap(t.Context(), "pipelines/q.json", "", []byte(`{"version":2,"run":"q"}`))
+	_, err := store.Swap(t.Context(), "pipelines/q.json", "", []byte(`{"version":99,"run":"q"}`))
 	require.NoError(t, err)
 	_, err = ledger.ReadPipeline(t.Context(), store, "q")
 	require.ErrorContains(t, err, "newer lakefill")

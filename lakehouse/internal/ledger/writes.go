@@ -81,7 +81,7 @@ func stampsInScopeOf(history engine.History, id string) []engine.Stamp {
 		return history.Stamps
 	}
 	scope := history.Stamps[own].Scope()
-	return slices.DeleteFunc(slices.Clone(history.Stamps), func(stamp engine.Stamp) bool { return !scope.Overlaps(stamp.Scope()) })
+	return slices.DeleteFunc(slices.Clone(history.Stamps), func(stamp engine.Stamp) bool { return !scope.OverlapsAsSpelled(stamp.Scope()) })
 }
 
 // StillStanding gives, from a table's stamps, the slices that a run wrote and that no later run has replaced.

@@ -18,6 +18,8 @@ import (
 const (
 	BackfillVersion = 1
 	PipelineVersion = 2
+	// SelectionVersion is for either kind, if its flags choose a scope or a list. An older program would run it without those.
+	SelectionVersion = 3
 )
 
 const maxBytes = 8 * sqlgen.MaxJobBytes
@@ -67,7 +69,7 @@ func Read(path string) (*Document, error) {
 		bad.Line, _ = token.Position(text, min(int(syntax.Offset), len(text)))
 	}
 	switch {
-	case document.Version > PipelineVersion: // comes first, since a later version's fields may not decode
+	case document.Version > SelectionVersion: // comes first, since a later version's fields may not decode
 		bad.Cause = fmt.Sprintf("this plan has version %d, from a newer lakefill", document.Version)
 		bad.Remedy = "Upgrade, or write it again with this one."
 	case err != nil:
@@ -80,27 +82,41 @@ func Read(path string) (*Document, error) {
 	return nil, bad
 }
 
+// IsPipeline reports whether the plan is for several jobs.
+func (d *Document) IsPipeline() bool { return d.Jobs != nil }
+
 func (d *Document) isWhole() bool {
-	if d.Path == "" || d.Fingerprint == "" || !d.hasRange() {
+	if d.Path == "" || d.Fingerprint == "" || !d.choosesSlices() || d.Version != d.oldestVersion() {
 		return false
 	}
-	switch d.Version {
-	case BackfillVersion:
-		return d.Source != "" && d.Jobs == nil
-	case PipelineVersion:
+	if d.IsPipeline() {
 		return len(d.Jobs) > 0 && len(d.Steps) > 0
 	}
-	return false
+	return d.Source != ""
 }
 
-func (d *Document) hasRange() bool {
-	return len(d.Flags["from"]) > 0 && len(d.Flags["to"]) > 0
+// oldestVersion gives the first version of the format that can hold the plan.
+func (d *Document) oldestVersion() int {
+	switch {
+	case d.has("where") || d.has("dates") || d.has("values"):
+		return SelectionVersion
+	case d.IsPipeline():
+		return PipelineVersion
+	}
+	return BackfillVersion
+}
+
+func (d *Document) has(flag string) bool { return len(d.Flags[flag]) > 0 }
+
+func (d *Document) choosesSlices() bool {
+	return d.has("from") && d.has("to") || d.has("dates") || d.has("values")
 }
 
 // Write stores the plan. It replaces an earlier plan, and no other file.
 func (d *Document) Write(path string) error {
-	if !d.hasRange() {
-		return &sqlgen.InputError{Path: path, Cause: "a saved plan needs its range", Remedy: `Give it the flags "from" and "to".`}
+	d.Version = d.oldestVersion()
+	if !d.choosesSlices() {
+		return &sqlgen.InputError{Path: path, Cause: "a saved plan needs its range", Remedy: `Give it the flags "from" and "to", or "dates" or "values".`}
 	}
 	if holdsSomethingElse(path) {
 		return &sqlgen.InputError{
