@@ -12,6 +12,14 @@ inputs:
     description: The first slice, such as 2025-03-01
   to:
     description: The last slice; it is included
+  dates:
+    description: In the place of from and to, dates and A..B ranges, separated by commas or lines, or @FILE
+  last:
+    description: In the place of from and to, the latest slices that have ended, such as 7d
+  values:
+    description: For a job whose grain is value, its values, one a line, or @FILE
+  where:
+    description: COLUMN=VALUE for the only rows to replace, one a line
   connection:
     description: The name of a connection in lakefill.yaml
   allow:
@@ -51,6 +59,10 @@ runs:
         INPUT_JOB: ${{ inputs.job }}
         INPUT_FROM: ${{ inputs.from }}
         INPUT_TO: ${{ inputs.to }}
+        INPUT_DATES: ${{ inputs.dates }}
+        INPUT_LAST: ${{ inputs.last }}
+        INPUT_VALUES: ${{ inputs.values }}
+        INPUT_WHERE: ${{ inputs.where }}
         INPUT_CONNECTION: ${{ inputs.connection }}
         INPUT_ALLOW: ${{ inputs.allow }}
         INPUT_VARS: ${{ inputs.vars }}
