@@ -33,15 +33,32 @@ func (c *computing) begin(ctx context.Context, work engine.Work) error {
 		return nil
 	}
 	t := c.table
-	first, last := t.slicer.Slices[0], t.slicer.Slices[len(t.slicer.Slices)-1]
-	run := resolver.Repetition{First: c.sql(first), Last: c.sql(last), Queries: len(work.Batches), From: first.Start, Until: last.End}
-	if err := t.sources.Cluster(ctx, run); err != nil {
+	if err := t.sources.Cluster(ctx, c.repetition(len(work.Batches))); err != nil {
 		return c.explain(ctx, err)
 	}
 	if len(work.Batches) > work.Concurrency {
 		return t.session.DismissWorkers(ctx, work.Concurrency)
 	}
 	return nil
+}
+
+// repetition describes this many runs of the query, for all of the table's slices.
+func (c *computing) repetition(queries int) resolver.Repetition {
+	all := c.table.slicer.Slices
+	run := resolver.Repetition{
+		Queries:   queries,
+		From:      all[0].Start,
+		Until:     all[len(all)-1].End,
+		IsByValue: c.table.job.Grain == sqlgen.Value,
+	}
+	longestStretch := len(all)
+	if run.IsByValue { // the column may have other values between any two
+		longestStretch = 1
+	}
+	for _, stretch := range sqlgen.Neighbours(all, longestStretch) {
+		run.Stretches = append(run.Stretches, resolver.Stretch{First: c.sql(stretch[0]), Last: c.sql(stretch[len(stretch)-1])})
+	}
+	return run
 }
 
 func (c *computing) stage(ctx context.Context, batch []engine.Task) ([]datafile.File, error) {
@@ -75,7 +92,7 @@ func (c *computing) query(ctx context.Context, batch []sqlgen.Slice) (string, er
 		return "", err
 	}
 	selectList, err := c.selectListFor(ctx, resolved)
-	return fmt.Sprintf("SELECT %s FROM (%s)", selectList, resolved), err
+	return c.keepToScope(fmt.Sprintf("SELECT %s FROM (%s)", selectList, resolved)), err
 }
 
 func (c *computing) selectListFor(ctx context.Context, resolved string) (string, error) {

@@ -27,7 +27,7 @@ func (c *computing) fit(ctx context.Context, tbl *table.Table, all []sqlgen.Slic
 	if tbl != nil {
 		existing = tbl.Schema().Fields()
 	}
-	sources.KeepValuesFor(columns.DestinationOf(existing, job.Partition))
+	sources.KeepValuesFor(columns.DestinationOf(existing, dateColumnsOf(job)))
 	hasSameSources, err := c.shareSources(ctx, all)
 	if err != nil {
 		return layout.Layout{}, err
@@ -43,12 +43,15 @@ func (c *computing) fit(ctx context.Context, tbl *table.Table, all []sqlgen.Slic
 		return layout.Layout{}, err
 	}
 
-	sources.KeepValuesFor(columns.DestinationOf(fitted.layout.Schema.Fields(), job.Partition))
+	sources.KeepValuesFor(columns.DestinationOf(fitted.layout.Schema.Fields(), dateColumnsOf(job)))
 	selectList, err := columns.Fit(fitted.returned, fitted.layout.Schema, job.Partition)
-	if hasSameSources && !sqltext.ColumnsMayVary(c.sql(all[0])) {
+	if err != nil || !hasSameSources || sqltext.ColumnsMayVary(c.sql(all[0])) {
+		return fitted.layout, err
+	}
+	if !valueTypeMayVary(job, fitted.layout.Schema) {
 		c.selectList = selectList
 	}
-	return fitted.layout, err
+	return fitted.layout, c.narrowSources(fitted)
 }
 
 // fitting is a layout, and the columns of the query that is to fill it.

@@ -40,7 +40,7 @@ func (f *filling) fit(ctx context.Context, tbl *table.Table, all []sqlgen.Slice)
 	if tbl == nil {
 		return layout.Layout{}, fill.MissingTable(j)
 	}
-	sources.KeepValuesFor(columns.DestinationOf(tbl.Schema().Fields(), j.Partition))
+	sources.KeepValuesFor(columns.DestinationOf(tbl.Schema().Fields(), dateColumnsOf(j)))
 	if _, err := f.shareSources(ctx, all); err != nil {
 		return layout.Layout{}, err
 	}
@@ -59,7 +59,7 @@ func (f *filling) fit(ctx context.Context, tbl *table.Table, all []sqlgen.Slice)
 	if err != nil {
 		return layout.Layout{}, err
 	}
-	sources.KeepValuesFor(columns.DestinationOf(shape.Schema.Fields(), j.Partition))
+	sources.KeepValuesFor(columns.DestinationOf(shape.Schema.Fields(), dateColumnsOf(j)))
 
 	isUnused := func(field ice.NestedField) bool { return !slices.Contains(f.matched.Given(), field.Name) }
 	f.given = ice.NewSchema(0, slices.DeleteFunc(shape.Schema.Fields(), isUnused)...)

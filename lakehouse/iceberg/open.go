@@ -68,7 +68,11 @@ func (t *openTable) open(ctx context.Context, request engine.Request) error {
 	if t.sources, err = t.driver.openSources(t.session, t.job); err != nil {
 		return err
 	}
-	if t.layout, err = t.producer.fit(ctx, tbl, request.Slices); err != nil {
+	typedSlices, err := withTypedValues(t.job, tbl, request.Slices)
+	if err != nil {
+		return err
+	}
+	if t.layout, err = t.producer.fit(ctx, tbl, typedSlices); err != nil {
 		return err
 	}
 	if t.slicer, err = tracker.NewSlicer(t.job, t.layout.Schema, request.Slices); err != nil {
@@ -116,6 +120,7 @@ func (t *openTable) describe(tbl *table.Table) engine.Description {
 		Version:     history.Current(tbl),
 		Columns:     t.layout.Columns(),
 		Adds:        t.layout.AddedColumns(),
+		Scope:       job.ScopeOfKey(t.slicer.Key),
 		Strategy:    "native Iceberg commits",
 		Undo:        undoOn(service, tbl),
 		Pinned:      t.sources.pinned,

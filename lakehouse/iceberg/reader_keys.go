@@ -8,7 +8,6 @@ import (
 	"strings"
 
 	"github.com/lakefill/lakefill/lakehouse/iceberg/internal/duck"
-	"github.com/lakefill/lakefill/lakehouse/iceberg/internal/prune"
 	"github.com/lakefill/lakefill/lakehouse/iceberg/internal/snapshot"
 )
 
@@ -37,7 +36,7 @@ func (r *reader) Keys(ctx context.Context) (string, error) {
 	return "(" + query + ")", nil
 }
 
-// allFiles lists the files of the whole table, as it was opened.
+// allFiles lists the files of the whole table, as it was opened, but for those that hold nothing of the scope.
 func (r *reader) allFiles(ctx context.Context) ([]snapshot.Task, error) {
 	r.mutex.Lock()
 	defer r.mutex.Unlock()
@@ -45,7 +44,7 @@ func (r *reader) allFiles(ctx context.Context) ([]snapshot.Task, error) {
 	if err != nil {
 		return nil, err
 	}
-	return listed.Plan(ctx, r.table.layout.Schema, prune.Condition{})
+	return listed.Plan(ctx, r.table.layout.Schema, r.table.slicer.ScopeFilter())
 }
 
 // onlyKeyOf gives the key that all of a file's rows have, as a row of VALUES, if its metadata tells.

@@ -72,7 +72,7 @@ func (r restoring) stage(ctx context.Context, batch []engine.Task) ([]datafile.F
 	return append(linked, rewritten...), nil
 }
 
-// holdsOnly reports whether all of a file's rows are live, and of this slice.
+// holdsOnly reports whether all of a file's rows are live, of this slice and in the scope.
 func holdsOnly(file *tracker.File, index int) bool {
 	return file.Rows[index] == file.Task.File.Count() && len(file.Task.Deletes) == 0
 }

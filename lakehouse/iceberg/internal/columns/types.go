@@ -2,6 +2,7 @@
 //
 //   - types.go spells Iceberg's types for DuckDB, and schema.go gives a new table its schema.
 //   - fit.go spells the SELECT list that fits a query to a table. faults.go and exact.go list the values that it refuses.
+//   - filter.go spells a filter on a column that is not yet fitted.
 //   - fields.go finds and spells a schema's fields, and destination.go tells what they hold.
 package columns
 

@@ -13,6 +13,7 @@ import (
 	"github.com/lakefill/lakefill/lakehouse/internal/engine"
 	"github.com/lakefill/lakefill/lakehouse/internal/icebergtag"
 	"github.com/lakefill/lakefill/sqlgen"
+	"github.com/lakefill/lakefill/sqlgen/job"
 )
 
 // HasStamps reports whether any run has written the table.
@@ -84,13 +85,20 @@ func followRenames(tbl *table.Table, commit *table.Snapshot, stamp engine.Stamp)
 	for i, name := range stamp.Slicing.Partition {
 		newName, isThere := nameToday(name, then, today)
 		if !isThere {
-			return &sqlgen.InputError{
-				Cause: fmt.Sprintf("run %s cut its slices by the column %s, which has since been dropped from %s",
-					stamp.ID, name, lake.NameOf(tbl)),
-				Remedy: "Use the table's own history.",
-			}
+			return droppedSince(tbl, stamp, "cut its slices by the column "+name)
 		}
 		stamp.Slicing.Partition[i] = newName
+	}
+	scope := job.Scope{}
+	for name, values := range stamp.Slicing.Where {
+		newName, isThere := nameToday(name, then, today)
+		if !isThere {
+			return droppedSince(tbl, stamp, "kept to a scope on the column "+name)
+		}
+		scope[newName] = values
+	}
+	if len(scope) > 0 {
+		stamp.Slicing.Where = scope
 	}
 	var auditColumns []string
 	for _, name := range stamp.Slicing.Audit {
@@ -100,6 +108,14 @@ func followRenames(tbl *table.Table, commit *table.Snapshot, stamp engine.Stamp)
 	}
 	stamp.Slicing.Audit = auditColumns
 	return nil
+}
+
+// droppedSince takes what the run did with the column.
+func droppedSince(tbl *table.Table, stamp engine.Stamp, use string) error {
+	return &sqlgen.InputError{
+		Cause:  fmt.Sprintf("run %s %s, which has since been dropped from %s", stamp.ID, use, lake.NameOf(tbl)),
+		Remedy: "Use the table's own history.",
+	}
 }
 
 // nameToday follows a column from an old schema to today's. A name that the old schema lacks stays as it is.

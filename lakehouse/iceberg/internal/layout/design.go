@@ -10,6 +10,7 @@ import (
 	"github.com/lakefill/lakefill/lakehouse/iceberg/internal/duck"
 	"github.com/lakefill/lakefill/lakehouse/iceberg/internal/lake"
 	"github.com/lakefill/lakefill/sqlgen"
+	"github.com/lakefill/lakefill/sqlgen/job"
 )
 
 // Design gives the layout of a new table that has a query's columns, and is partitioned by the job's slices.
@@ -42,16 +43,26 @@ func schemaOf(returned []duck.Column) (*ice.Schema, error) {
 	return schema, nil
 }
 
-// transformFor cuts a key that is finer than the grain down to it. Any other key partitions by its own values.
+// periodTransforms has, for each grain of time, the longest of Iceberg's periods that its slices are made of.
+var periodTransforms = map[sqlgen.Grain]ice.Transform{
+	sqlgen.Hour:    ice.HourTransform{},
+	sqlgen.Day:     ice.DayTransform{},
+	sqlgen.Week:    ice.DayTransform{},
+	sqlgen.Month:   ice.MonthTransform{},
+	sqlgen.Quarter: ice.MonthTransform{},
+	sqlgen.Year:    ice.YearTransform{},
+}
+
+// transformFor cuts a key that is finer than that period down to it. Any other key partitions by its own values.
 func transformFor(key ice.NestedField, grain sqlgen.Grain) ice.Transform {
+	period, isTime := periodTransforms[grain]
 	kind := columns.KeyType(key.Type)
 	isTimestamp := kind == sqlgen.WallClockColumn || kind == sqlgen.InstantColumn
-	isDateInMonth := kind == sqlgen.DateColumn && grain == sqlgen.Month
-	if !isTimestamp && !isDateInMonth {
-		return ice.IdentityTransform{}
+	isDateInMonths := kind == sqlgen.DateColumn && job.CompareGrains(grain, sqlgen.Month) >= 0
+	if isTime && (isTimestamp || isDateInMonths) {
+		return period
 	}
-	transform, _ := ice.ParseTransform(string(grain)) // each grain has the name of a transform
-	return transform
+	return ice.IdentityTransform{}
 }
 
 var notAvro = regexp.MustCompile(`^\d|\W`)
@@ -67,8 +78,12 @@ func partitionName(key ice.NestedField, transform ice.Transform, grain sqlgen.Gr
 	if name != key.Name {
 		name += fmt.Sprint("_", key.ID)
 	}
+	suffix := transform.String()
+	if isIdentity {
+		suffix = string(grain)
+	}
 	for {
-		name += "_" + string(grain)
+		name += "_" + suffix
 		if _, isTaken := schema.FindFieldByNameCaseInsensitive(name); !isTaken {
 			return name
 		}

@@ -14,6 +14,7 @@ import (
 	"github.com/lakefill/lakefill/lakehouse/internal/columnfit"
 	"github.com/lakefill/lakefill/lakehouse/internal/rowcheck"
 	"github.com/lakefill/lakefill/sqlgen"
+	"github.com/lakefill/lakefill/sqlgen/job"
 )
 
 const newestFormatVersion = 3
@@ -46,15 +47,28 @@ func Of(job *sqlgen.Job, tbl *table.Table) (Layout, error) {
 	}, nil
 }
 
-// FindKey fits the job's partition to a schema, and gives the key's fields too.
-func FindKey(job *sqlgen.Job, schema *ice.Schema) (*sqlgen.Key, []ice.NestedField, error) {
+// FindKey fits the job's partition and scope to a schema, and gives the key's fields too.
+func FindKey(j *sqlgen.Job, schema *ice.Schema) (*sqlgen.Key, []ice.NestedField, error) {
 	all := schema.Fields()
-	typeOf := func(i int) (fmt.Stringer, sqlgen.ColumnType) { return all[i].Type, columns.KeyType(all[i].Type) }
-	key, positions, err := columnfit.FindKey(job, columns.Names(all), typeOf)
+	typeOf := func(i int) (fmt.Stringer, sqlgen.ColumnType) {
+		if j.Grain == sqlgen.Value { // whose types are tested with the scope's
+			return all[i].Type, sqlgen.TextColumn
+		}
+		return all[i].Type, columns.KeyType(all[i].Type)
+	}
+	key, positions, err := columnfit.FindKey(j, columns.Names(all), typeOf)
+	if err != nil {
+		return nil, nil, err
+	}
 	var fields []ice.NestedField
 	for _, i := range positions {
 		fields = append(fields, all[i])
 	}
+	var typed []job.Column
+	for _, field := range all {
+		typed = append(typed, job.Column{Name: field.Name, Type: field.Type.String()})
+	}
+	key, err = job.FitScope(key, typed)
 	return key, fields, err
 }
 

@@ -106,6 +106,9 @@ func (t term) compare(comparison string, to Constant) prune.Condition {
 	}
 	switch comparison {
 	case equal:
+		if t.slack == 0 {
+			return t.bound(prune.Equal, value, 0)
+		}
 		return prune.AllOf(t.bound(prune.AtLeast, value, -t.slack), t.bound(prune.AtMost, value, t.slack))
 	case less:
 		return t.bound(prune.Less, value, t.slack)

@@ -1,8 +1,8 @@
 // Package prune decides which files a query can skip.
 //
 // A [Condition] (condition.go) says which rows a query needs of a table, and a [Span] (span.go) says what a file's
-// statistics or partition tell of one column. [Condition.MayHold] compares the two. A [Window] (window.go) is a range of
-// dates that holds every row which a condition needs.
+// statistics or partition tell of one column. [Condition.MayHold] compares the two. A [Window] (window.go) is ranges
+// (ranges.go) of a column that hold every row which a condition needs. value.go lists the values that can be compared.
 //
 // Whatever is not known counts as possible, so a file may be read in vain but is never wrongly skipped.
 package prune
@@ -27,7 +27,7 @@ type Condition struct {
 	// compared: either one column of text, or a year, a month and a day.
 	Columns []string
 	AsDate  bool
-	// Value is what the column is compared with: a string or an int64. A date or a timestamp counts microseconds.
+	// Value is what the column is compared with. A date or a timestamp counts microseconds.
 	Value any
 }
 
@@ -42,6 +42,7 @@ const (
 	AtMost
 	AtLeast
 	Greater
+	Equal
 )
 
 // AllOf is true where every part is. With no parts it is true of all rows.
@@ -79,17 +80,19 @@ func (c Condition) comparisonMayHold(span Span) bool {
 		return false
 	}
 	switch c.Op {
+	case Equal:
+		return span.MayHave(c.Value)
 	case Less:
-		order, known := compare(span.Low, c.Value)
+		order, known := Compare(span.Low, c.Value)
 		return !known || order < 0
 	case AtMost:
-		order, known := compare(span.Low, c.Value)
+		order, known := Compare(span.Low, c.Value)
 		return !known || order <= 0
 	case AtLeast:
-		order, known := compare(span.High, c.Value)
+		order, known := Compare(span.High, c.Value)
 		return !known || order >= 0
 	default: // Greater
-		order, known := compare(span.High, c.Value)
+		order, known := Compare(span.High, c.Value)
 		return !known || order > 0
 	}
 }

@@ -15,7 +15,7 @@ type row map[string]any
 var columnNames = []string{"a", "b"}
 
 func drawCondition(t *rapid.T, depth int) Condition {
-	op := rapid.SampledFrom([]Op{All, Any, Less, AtMost, AtLeast, Greater}).Draw(t, "op")
+	op := rapid.SampledFrom([]Op{All, Any, Less, AtMost, AtLeast, Greater, Equal}).Draw(t, "op")
 	if op != All && op != Any {
 		column := rapid.SampledFrom(columnNames).Draw(t, "column")
 		return Condition{Op: op, Columns: []string{column}, Value: rapid.Int64Range(-3, 3).Draw(t, "value")}
@@ -46,7 +46,7 @@ func (r row) meets(c Condition) bool {
 	}
 	value, hasValue := r[c.Columns[0]].(int64)
 	limit := c.Value.(int64)
-	results := map[Op]bool{Less: value < limit, AtMost: value <= limit, AtLeast: value >= limit, Greater: value > limit}
+	results := map[Op]bool{Less: value < limit, AtMost: value <= limit, AtLeast: value >= limit, Greater: value > limit, Equal: value == limit}
 	return hasValue && results[c.Op]
 }
 
@@ -83,17 +83,53 @@ func TestAWindowHoldsEveryRowThatIsNeeded(t *testing.T) {
 		window := WindowAround(condition, "a")
 		r := drawRow(t)
 		if window != nil && r.meets(condition) {
-			require.GreaterOrEqual(t, r["a"], window.Low)
-			require.LessOrEqual(t, r["a"], window.High)
+			require.True(t, r.meets(Within("a", window.Ranges)))
+		}
+		other := drawCondition(t, 2)
+		if window != nil && window.Covers(other) && r.meets(other) {
+			require.True(t, r.meets(Within("a", window.Ranges)))
 		}
 	})
+}
+
+func TestRangesHoldTheirValuesAndNoGap(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		var ranges []Range
+		isInside := map[any]bool{}
+		for range rapid.IntRange(0, 5).Draw(t, "ranges") {
+			low := rapid.Int64Range(-4, 4).Draw(t, "low")
+			high := low + rapid.Int64Range(0, 2).Draw(t, "width")
+			ranges = append(ranges, Range{Low: low, High: high})
+			for value := low; value <= high; value++ {
+				isInside[value] = true
+			}
+		}
+		r := drawRow(t)
+		require.Equal(t, isInside[r["a"]], r.meets(Within("a", ranges)))
+	})
+}
+
+func TestAWindowDoesNotCoverItsGaps(t *testing.T) {
+	window := WindowAround(OneOf("a", []any{"US", "DE"}), "a")
+	require.True(t, window.Covers(OneOf("a", []any{"US"})))
+	require.False(t, window.Covers(OneOf("a", []any{"FR"})))
+	require.False(t, window.Covers(OneOf("b", []any{"US"})))
+}
+
+func TestASieveRulesOutSingleValues(t *testing.T) {
+	evenNumbers := func(string) Span {
+		return Span{Sieves: []func(any) bool{func(value any) bool { return value.(int64)%2 == 0 }}}
+	}
+	require.False(t, OneOf("a", []any{int64(1), int64(3)}).MayHold(evenNumbers))
+	require.True(t, OneOf("a", []any{int64(1), int64(2)}).MayHold(evenNumbers))
+	require.True(t, Within("a", []Range{{Low: int64(1), High: int64(3)}}).MayHold(evenNumbers))
 }
 
 func TestAWindowNeedsBothBounds(t *testing.T) {
 	from := Condition{Op: AtLeast, Columns: []string{"a"}, Value: int64(1)}
 	until := Condition{Op: Less, Columns: []string{"a"}, Value: int64(5)}
 	require.Nil(t, WindowAround(from, "a"))
-	require.Equal(t, &Window{Column: "a", Low: 1, High: 5}, WindowAround(AllOf(from, until), "a"))
+	require.Equal(t, &Window{Column: "a", Ranges: []Range{{Low: int64(1), High: int64(4)}}}, WindowAround(AllOf(from, until), "a"))
 }
 
 func TestADateIsKnownOnlyFromColumnsWithOneValue(t *testing.T) {

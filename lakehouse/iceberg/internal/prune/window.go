@@ -2,53 +2,46 @@ package prune
 
 import "slices"
 
-// Window is a range of a column of dates or timestamps, in microseconds. Both ends are included.
+// Window is some values of a column, which need not be neighbours.
 type Window struct {
-	Column    string
-	Low, High int64
+	Column string
+	Ranges []Range // at least one; closed, sorted and apart
+}
+
+// WindowOf takes closed ranges in any order, and at least one.
+func WindowOf(column string, ranges []Range) *Window {
+	return &Window{Column: column, Ranges: joined(ranges)}
 }
 
 // WindowAround gives a window that holds every row which meets a condition.
 // It gives nil unless the condition bounds the column on both sides.
 func WindowAround(needed Condition, column string) *Window {
-	bounds := boundsIn(needed, column)
-	if len(bounds) == 0 {
+	ranges := rangesOf(needed, column)
+	isOpen := func(r Range) bool { return !r.isClosed() }
+	if len(ranges) == 0 || slices.ContainsFunc(ranges, isOpen) {
 		return nil
 	}
-	window := &Window{Column: column, Low: slices.Min(bounds), High: slices.Max(bounds)}
-	if !window.Covers(needed) {
-		return nil
-	}
-	return window
+	return &Window{Column: column, Ranges: ranges}
 }
 
-// boundsIn lists the numbers that a condition compares a column with.
-func boundsIn(c Condition, column string) []int64 {
-	value, isNumber := c.Value.(int64)
-	if isNumber && !c.AsDate && c.Columns[0] == column {
-		return []int64{value}
-	}
-	var bounds []int64
-	for _, part := range c.Parts {
-		bounds = append(bounds, boundsIn(part, column)...)
-	}
-	return bounds
+// Hull is the one range that holds all of the window.
+func (w *Window) Hull() Range {
+	return Range{Low: w.Ranges[0].Low, High: w.Ranges[len(w.Ranges)-1].High}
 }
 
 // Covers reports whether every row that meets a condition is inside the window.
 func (w *Window) Covers(needed Condition) bool {
-	before := Span{High: w.Low - 1}
-	after := Span{Low: w.High + 1}
-	undated := Span{AllNull: true}
-	return !w.mayNeed(needed, before) && !w.mayNeed(needed, after) && !w.mayNeed(needed, undated)
+	for _, wanted := range rangesOf(needed, w.Column) {
+		if !slices.ContainsFunc(w.Ranges, wanted.isInside) {
+			return false
+		}
+	}
+	return true
 }
 
-// mayNeed reports whether a row may meet the condition while the window's column is within a span.
-func (w *Window) mayNeed(needed Condition, span Span) bool {
-	return needed.MayHold(func(column string) Span {
-		if column == w.Column {
-			return span
-		}
-		return Span{}
-	})
+// isInside is false if that is not known.
+func (r Range) isInside(outer Range) bool {
+	ofLows, areLowsKnown := Compare(outer.Low, r.Low)
+	ofHighs, areHighsKnown := Compare(r.High, outer.High)
+	return areLowsKnown && areHighsKnown && ofLows <= 0 && ofHighs <= 0
 }

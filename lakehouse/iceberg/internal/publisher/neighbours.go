@@ -16,8 +16,8 @@ import (
 	"github.com/lakefill/lakefill/lakehouse/iceberg/internal/tracker"
 )
 
-// rewriteNeighbours saves the rows of other slices from the files that a commit removes.
-// It gives each slice of the run its own files, so that no row is rewritten twice.
+// rewriteNeighbours saves the rows of other slices, and those outside the scope, from the files that a commit removes.
+// It gives each slice of the run its own files, so that no row is rewritten twice, and files of one day do not merge.
 func (p *Publisher) rewriteNeighbours(ctx context.Context, tbl *table.Table, change swap) ([]datafile.File, error) {
 	shared, rowsToKeep := change.sharedFiles()
 	if len(shared) == 0 {
@@ -37,9 +37,10 @@ func (p *Publisher) rewriteNeighbours(ctx context.Context, tbl *table.Table, cha
 	for _, index := range change.slices {
 		replaced = append(replaced, strconv.Itoa(index))
 	}
-	sliceIndex := p.Slicer.IndexSQL(change.slicesTouched())
+	first, last := change.slicesTouched()
+	sliceIndex := p.Slicer.IndexSQL(first, last)
 	otherRows := fmt.Sprintf("FROM (%s) WHERE %s NOT IN (%s)", scan.SQL, sliceIndex, strings.Join(replaced, ", "))
-	kept, err := p.Writer.Write(ctx, schema, otherRows, sliceIndex)
+	kept, err := p.Writer.Write(ctx, schema, otherRows, p.Slicer.GroupSQL(first, last))
 	if err != nil {
 		return nil, fmt.Errorf("rewriting files that also hold other slices: %w", err)
 	}

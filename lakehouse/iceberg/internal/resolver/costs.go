@@ -30,8 +30,8 @@ type scanCost struct {
 	rowsRead float64 // by all the bindings together
 }
 
-// costOf estimates the cost of a source that the bindings filter on a column of dates.
-func (s *Sources) costOf(ctx context.Context, of *source, date string, run Repetition) (scanCost, error) {
+// costOf estimates the cost of a source that the bindings filter on a column.
+func (s *Sources) costOf(ctx context.Context, of *source, column string, run Repetition) (scanCost, error) {
 	var cost scanCost
 	if of.isLoaded {
 		// Its order is not known, so every binding counts as reading all of it.
@@ -42,22 +42,27 @@ func (s *Sources) costOf(ctx context.Context, of *source, date string, run Repet
 		return cost, err
 	}
 
-	// A row group is read by the share of the bindings that its dates overlap, and each binding opens every file.
-	const (
-		rowsReadByEach = "coalesce(sum(row_group_num_rows * greatest(0, least(high, %[3]d) - greatest(low, %[2]d))), 0) / (%[3]d - %[2]d)" +
-			" + count(DISTINCT file_name) * %[5]d"
-		fromFooters = `
+	// A row group is read by some share of the bindings, and each binding opens every file.
+	const fromFooters = `
 		SELECT greatest(sum(row_group_num_rows), 1)::DOUBLE, coalesce(any_value(bytes), 0)::DOUBLE,
-			%[4]d * (` + rowsReadByEach + `)
+			%[3]d * (coalesce(sum(row_group_num_rows * %[2]s), 0) + count(DISTINCT file_name) * %[4]d)
 		FROM (
 			SELECT *, sum(total_uncompressed_size) OVER () AS bytes,
 				epoch(TRY_CAST(stats_min_value AS TIMESTAMPTZ)) AS low, epoch(TRY_CAST(stats_max_value AS TIMESTAMPTZ)) AS high
 			FROM parquet_metadata(%[1]s)
-		) WHERE path_in_schema = %[6]s`
-	)
-	query := fmt.Sprintf(fromFooters, of.parquetFiles, run.From.Unix(), run.Until.Unix(), run.Queries, rowsPerOpen, duck.Text(date))
+		) WHERE path_in_schema = %[5]s`
+	query := fmt.Sprintf(fromFooters, of.parquetFiles, shareOfBindings(run), run.Queries, rowsPerOpen, duck.Text(column))
 	err := s.session.Row(ctx, query, &cost.rows, &cost.bytes, &cost.rowsRead)
 	return cost, err
+}
+
+// shareOfBindings spells which share of them reads a row group: as many as its dates overlap.
+// One that has several values counts as read for every value.
+func shareOfBindings(run Repetition) string {
+	if run.IsByValue {
+		return fmt.Sprintf("CASE WHEN stats_min_value = stats_max_value THEN 1 / %d ELSE 1 END", run.Queries)
+	}
+	return fmt.Sprintf("greatest(0, least(high, %[2]d) - greatest(low, %[1]d)) / (%[2]d - (%[1]d))", run.From.Unix(), run.Until.Unix())
 }
 
 // isSmall reports whether so little is read that no copy could pay.

@@ -70,6 +70,9 @@ type needs struct {
 // needsOf takes a query whose files are resolved.
 // It learns nothing of one that cannot be planned, such as a PIVOT whose columns depend on the rows.
 func (s *Sources) needsOf(ctx context.Context, query string) needs {
+	if known, isKnown := s.knownNeeds[query]; isKnown {
+		return known
+	}
 	outlined, standIns := s.outline(ctx, query, nil)
 	scans, ok := plan.ConditionsByTable(s.probe.planOf(ctx, outlined, true))
 	if !ok {

@@ -11,11 +11,24 @@ import (
 // Resolve rewrites a binding to read its sources. The result holds for as long as the context's scope.
 // It may be called concurrently.
 func (s *Sources) Resolve(ctx context.Context, query string) (string, error) {
-	query, err := s.resolveFiles(ctx, query)
+	query, err := s.resolveBinding(ctx, query)
 	if err != nil {
 		return "", err
 	}
 	return s.resolveTables(ctx, s.useExcerpts(ctx, query))
+}
+
+// Narrow has every binding give only the rows that meet a condition on its own columns, or all rows for "".
+// Its sources are then pruned by that too, as far as DuckDB can push it down. No query may be under way.
+func (s *Sources) Narrow(condition string) { s.narrowing = condition }
+
+// resolveBinding resolves a binding's files, and narrows it.
+func (s *Sources) resolveBinding(ctx context.Context, query string) (string, error) {
+	query, err := s.resolveFiles(ctx, query)
+	if err != nil || s.narrowing == "" {
+		return query, err
+	}
+	return "SELECT * FROM (" + query + "\n) WHERE " + s.narrowing, nil
 }
 
 // ResolveShared rewrites only the references that the job and its checks make, so it suits a query that is in part resolved.

@@ -7,7 +7,9 @@
 //   - sources.go opens the sources, and resolve.go rewrites a binding to read them.
 //   - text.go has CSV and JSON sources keep their values, and dataset.go reads remote Parquet files as a table.
 //   - tables.go makes the views of tables, by what probe.go learns of the query's filters.
-//   - cluster.go copies a source in date order if costs.go finds that worthwhile, and bytes.go adds up what is read.
+//   - cluster.go copies a source in the slices' order (excerpt.go) if costs.go finds that worthwhile. windows.go tells which
+//     of its rows the run needs.
+//   - bytes.go adds up what is read.
 package resolver
 
 import (
@@ -38,6 +40,8 @@ type Sources struct {
 	columnsRead sqltext.ColumnsRead
 	parsesText  bool                // of the last query that was shared
 	destination lineage.Destination // nil if no table is written
+	narrowing   string              // a condition on the main query's result; may be ""
+	knownNeeds  map[string]needs    // of some bindings, by their text once their files are resolved
 
 	shared   openSources
 	tables   map[string]*lakeTable // by tableKey
@@ -61,11 +65,12 @@ type openSources map[string]*source
 // NewSources takes relative paths to start at dir, which is absolute.
 func NewSources(session *duck.Session, dir string, store *objects.Store, findTable TableFinder) *Sources {
 	s := &Sources{
-		session:   session,
-		finder:    files.NewFinder(session, dir, store),
-		findTable: findTable,
-		shared:    openSources{},
-		tables:    map[string]*lakeTable{},
+		session:    session,
+		finder:     files.NewFinder(session, dir, store),
+		findTable:  findTable,
+		knownNeeds: map[string]needs{},
+		shared:     openSources{},
+		tables:     map[string]*lakeTable{},
 	}
 	s.parquet = parquetfiles.NewReader(session, s.finder, s.columnsRead.MayRead)
 	return s

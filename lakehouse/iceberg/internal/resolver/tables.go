@@ -193,7 +193,7 @@ func (s *Sources) chooseFiles(ctx context.Context, query string) (map[*lakeTable
 	}
 	ctx, end := duck.Scope(ctx)
 	defer end()
-	query, err := s.resolveFiles(ctx, query)
+	query, err := s.resolveBinding(ctx, query)
 	if err != nil {
 		return nil, err
 	}

@@ -7,7 +7,9 @@ import (
 	"math"
 	"math/big"
 
+	"github.com/apache/arrow-go/v18/arrow/decimal128"
 	ice "github.com/apache/iceberg-go"
+	"github.com/google/uuid"
 )
 
 // boundsOf reports false if a summary lacks either bound.
@@ -18,10 +20,31 @@ func boundsOf(summary ice.FieldSummary) (lower, upper []byte, ok bool) {
 	return *summary.LowerBound, *summary.UpperBound, true
 }
 
-// decodeBound gives a string or an int64, or nil for a type that prunes nothing.
+// decodeBounds decodes a pair. Those of UUIDs count only if they are equal, because writers sort UUIDs in two ways.
+func decodeBounds(t ice.Type, lower, upper []byte) (low, high any) {
+	if t.Equals(ice.PrimitiveTypes.UUID) && !bytes.Equal(lower, upper) {
+		return nil, nil
+	}
+	return decodeBound(t, lower), decodeBound(t, upper)
+}
+
+// decodeBound gives a value as a partition has it once it is widened, or nil for a type that prunes nothing.
 func decodeBound(t ice.Type, bound []byte) any {
 	var isWellFormed bool
-	switch t.(type) {
+	switch t := t.(type) {
+	case ice.BooleanType:
+		if len(bound) == 1 {
+			return bound[0] != 0
+		}
+	case ice.UUIDType:
+		if id, err := uuid.FromBytes(bound); err == nil {
+			return id
+		}
+	case ice.DecimalType:
+		const mostBits = 127
+		if unscaled := decodeUnscaled(bound); len(bound) > 0 && unscaled.BitLen() <= mostBits {
+			return ice.DecimalLiteral{Val: decimal128.FromBigInt(unscaled), Scale: t.Scale()}
+		}
 	case ice.StringType:
 		if bound != nil {
 			return string(bound)

@@ -1,7 +1,7 @@
 // Package snapshot reads and writes the states of an Iceberg table.
 //
 //   - snapshot.go lists a snapshot's manifests (manifest.go), and plans which of their files (entry.go) a condition needs.
-//     spans.go tells what is known of a file's values, and deletes.go which delete files apply to it.
+//     spans.go tells what is known of a file's values (values.go), and deletes.go which delete files apply to it.
 //   - scan.go spells a DuckDB query for the rows of such files. fetch.go and footer.go open them, scan_columns.go finds
 //     their columns by field id, and scan_deletes.go leaves out their deleted rows.
 //   - next.go and next_write.go write the manifests of the next snapshot, and totals.go its summary.

@@ -40,21 +40,60 @@ func (e *Entry) Span(field ice.NestedField) prune.Span {
 		return known.(prune.Span)
 	}
 	nulls, areCounted := e.File.NullValueCounts()[field.ID]
+	lower, upper := decodeBounds(field.Type, e.File.LowerBoundValues()[field.ID], e.File.UpperBoundValues()[field.ID])
 	span := prune.Span{
-		Low:     inConditionUnits(field.Type, decodeBound(field.Type, e.File.LowerBoundValues()[field.ID])),
-		High:    inConditionUnits(field.Type, decodeBound(field.Type, e.File.UpperBoundValues()[field.ID])),
+		Low:     inConditionUnits(field.Type, lower),
+		High:    inConditionUnits(field.Type, upper),
 		NoNulls: field.Required || areCounted && nulls == 0,
 		AllNull: areCounted && nulls == e.File.Count(),
 	}
 	for _, part := range e.spec.FieldsBySourceID(field.ID) {
-		low, high := sourceBounds(part.Transform, field.Type, widened(e.File.Partition()[part.FieldID]))
-		if low != nil {
-			span.Narrow(low, high)
-			span.NoNulls = true
+		if partition, isListed := e.File.Partition()[part.FieldID]; isListed {
+			narrowByPartition(&span, part.Transform, field.Type, widened(partition))
 		}
 	}
 	e.spans.Store(field.ID, span)
 	return span
+}
+
+// narrowByPartition adds to a file's span what one of its partition values shows.
+func narrowByPartition(span *prune.Span, transform ice.Transform, source ice.Type, partition any) {
+	if partition == nil {
+		statisticsShowValues := span.Low != nil || span.NoNulls
+		if keepsValues(transform) && !statisticsShowValues {
+			span.AllNull = true
+		}
+		return
+	}
+	if low, high := sourceBounds(transform, source, partition); low != nil {
+		span.Narrow(low, high)
+		span.NoNulls = true
+	}
+	addSieve(span, transform, source, partition, partition)
+}
+
+// keepsValues reports whether a transform gives null only for null.
+func keepsValues(transform ice.Transform) bool {
+	switch transform.(type) {
+	case ice.IdentityTransform, ice.BucketTransform, ice.TruncateTransform, ice.TimeTransform:
+		return true
+	}
+	return false
+}
+
+// addSieve rules out the values that a bucket or a truncation takes to no partition from lowest to highest.
+func addSieve(span *prune.Span, transform ice.Transform, source ice.Type, lowest, highest any) {
+	switch transform.(type) {
+	case ice.BucketTransform, ice.TruncateTransform:
+	default:
+		return
+	}
+	resultType := transform.ResultType(source)
+	partitions := prune.Span{Low: inConditionUnits(resultType, lowest), High: inConditionUnits(resultType, highest)}
+	span.Sieves = append(span.Sieves, func(value any) bool {
+		partition := PartitionOf(transform, source, value)
+		return partition == nil || partitions.MayHave(inConditionUnits(resultType, plainValueOf(partition)))
+	})
 }
 
 // span tells what the summaries of the manifest's partitions show of a field.
@@ -68,27 +107,13 @@ func (m *manifest) span(field ice.NestedField) prune.Span {
 		if !hasBounds {
 			continue
 		}
-		partitionType := part.Transform.ResultType(field.Type)
-		low, _ := sourceBounds(part.Transform, field.Type, decodeBound(partitionType, lower))
-		_, high := sourceBounds(part.Transform, field.Type, decodeBound(partitionType, upper))
+		lowest, highest := decodeBounds(part.Transform.ResultType(field.Type), lower, upper)
+		low, _ := sourceBounds(part.Transform, field.Type, lowest)
+		_, high := sourceBounds(part.Transform, field.Type, highest)
 		span.Narrow(low, high)
+		addSieve(&span, part.Transform, field.Type, lowest, highest)
 	}
 	return span
-}
-
-// inConditionUnits gives a value as a condition holds it, or nil for a type that prunes nothing.
-func inConditionUnits(t ice.Type, value any) any {
-	switch t.(type) {
-	case ice.StringType, ice.Int32Type, ice.Int64Type, ice.TimestampType, ice.TimestampTzType:
-		return value
-	case ice.DateType:
-		if days, isKnown := value.(int64); isKnown {
-			// A date such as DuckDB's infinity would overflow.
-			const mostDays = math.MaxInt64 / prune.MicrosPerDay
-			return max(-mostDays, min(days, mostDays)) * prune.MicrosPerDay
-		}
-	}
-	return nil
 }
 
 // sourceBounds bounds the values of a source column that a transform takes to one partition's value.
