@@ -90,7 +90,7 @@ func (o ownSchema) commitRows(ctx context.Context, s *session, table, run string
 // stampOf decodes a commit's stamp. A commit with no shape summed its staged rows and not the table's,
 // so its slices get a checksum only if no trigger can have changed their values on the way.
 func (o ownSchema) stampOf(row commitRow, mayChangeValues bool) (engine.Stamp, error) {
-	if row.version > recordWithHeirs {
+	if row.version > recordWithSelection {
 		const message = "%s has a row of version %d, from a newer lakefill: upgrade to write to this table"
 		return engine.Stamp{}, fmt.Errorf(message, o.commits(), row.version)
 	}
@@ -106,8 +106,12 @@ func (o ownSchema) stampOf(row commitRow, mayChangeValues bool) (engine.Stamp, e
 	if recorded.shape == nil && mayChangeValues {
 		return stamp, nil
 	}
+	prefix := ""
+	if stamp.Slicing != nil && sqlgen.Grain(stamp.Slicing.Grain) == sqlgen.Value {
+		prefix = valuePrefix
+	}
 	for i, slice := range stamp.Slices {
-		stamp.Slices[i].Checksum = recorded.sums[slice.Start].checksum()
+		stamp.Slices[i].Checksum = recorded.sums[prefix+slice.Start].checksum()
 	}
 	return stamp, nil
 }

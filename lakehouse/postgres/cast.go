@@ -18,8 +18,9 @@ type valueType struct {
 	isArray  bool
 }
 
-// The categories of type that a cast treats apart.
+// The categories of type that are treated apart.
 const (
+	enumCategory   = "E"
 	numberCategory = "N"
 	stringCategory = "S"
 )

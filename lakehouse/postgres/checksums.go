@@ -8,6 +8,7 @@ import (
 	"github.com/lakefill/lakefill/lakehouse/internal/rowcheck"
 	"github.com/lakefill/lakefill/lakehouse/internal/sqlengine"
 	"github.com/lakefill/lakefill/sqlgen"
+	"github.com/lakefill/lakefill/sqlgen/job"
 	"github.com/lakefill/lakefill/sqlgen/token"
 )
 
@@ -51,7 +52,11 @@ type contentsBySlice map[string]contents
 
 func (c contentsBySlice) of(slice sqlgen.Slice) contents { return c[startOf(slice)] }
 
+// startOf gives a slice's start as a commit's record spells it.
 func startOf(slice sqlgen.Slice) string {
+	if value := job.ValueOf(slice); value != "" {
+		return valuePrefix + value
+	}
 	start, _ := slice.Bounds()
 	return start
 }

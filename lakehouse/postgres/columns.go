@@ -17,7 +17,7 @@ type attribute struct {
 	generated bool
 	// expression gives the value that the table would: a default, the next identity or a generated value. It may be "".
 	expression string
-	collation  string // "" for its type's
+	collation  string // "" for a type that has none
 	sequence   string // of an identity or serial column
 	identity   bool
 	mayDraw    bool // this role may call nextval on the identity's sequence, which an INSERT does not need
@@ -26,7 +26,7 @@ type attribute struct {
 const attributesQuery = `SELECT attname, format_type(atttypid, atttypmod), attnum, attnotnull OR typnotnull, attgenerated <> '',
 		CASE WHEN identity IS NULL THEN coalesce(pg_get_expr(adbin, adrelid), pg_get_expr(typdefaultbin, 0))
 			ELSE format('nextval(%L)', identity::regclass) END,
-		nullif(attcollation, typcollation)::regcollation, coalesce(identity, serial)::regclass,
+		nullif(attcollation, 0)::regcollation, coalesce(identity, serial)::regclass,
 		identity IS NOT NULL, has_sequence_privilege(identity, 'USAGE, UPDATE')
 	FROM pg_attribute JOIN pg_type ON pg_type.oid = atttypid
 	LEFT JOIN pg_attrdef ON adrelid = attrelid AND adnum = attnum,
@@ -56,6 +56,14 @@ func attributesOf(ctx context.Context, s *session, table string) ([]attribute, e
 		})
 	}
 	return attributes, err
+}
+
+// collateClause gives an expression or a declaration the column's collation.
+func (a attribute) collateClause() string {
+	if a.collation == "" {
+		return ""
+	}
+	return " COLLATE " + a.collation
 }
 
 func findAttribute(attributes []attribute, name string) (attribute, bool) {

@@ -19,6 +19,7 @@ const (
 	invalidSchemaName      = "3F000"
 	deadlockDetected       = "40P01"
 	insufficientPrivilege  = "42501"
+	undefinedFunction      = "42883"
 	undefinedTable         = "42P01"
 	notInPrerequisiteState = "55000"
 	lockNotAvailable       = "55P03"

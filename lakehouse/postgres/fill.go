@@ -33,12 +33,12 @@ func (f *format) FitFill(ctx context.Context, compute engine.Compute) (matched j
 			return err
 		}
 		f.fitted, err = t.fitValues(ctx, s, returned)
-		return err
+		if err != nil {
+			return err
+		}
+		return f.fitSelection(ctx, s)
 	})
-	if err != nil {
-		return job.Fill{}, err
-	}
-	return matched, t.findKey()
+	return matched, err
 }
 
 // refuseGenerated refuses to fill a generated column, or to match rows by one that lakefill does not stage.
@@ -49,7 +49,7 @@ func (t *table) refuseGenerated() error {
 		case !column.generated:
 		case written.Sets(column.Name):
 			return t.job.KeyError("fill", "the table generates the column "+column.Name, "Fill the columns that it is made from.")
-		case hasName(written.Key, column.Name) && !hasName(t.job.Partition, column.Name):
+		case hasName(written.Key, column.Name) && !t.selectsBy(column.Name):
 			return t.job.KeyError("key", "the table generates the column "+column.Name, "List the columns that it is made from.")
 		}
 	}
@@ -70,7 +70,7 @@ func (t *table) fitValues(ctx context.Context, s *session, returned []rowcheck.C
 		if err != nil {
 			return fitting{}, err
 		}
-		list = append(list, named(value, column.Name))
+		list = append(list, t.entry(value, column))
 		t.given = append(t.given, column)
 	}
 	return fitting{list: strings.Join(list, ", ")}, nil

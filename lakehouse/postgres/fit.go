@@ -18,13 +18,13 @@ type fitting struct {
 }
 
 // expectedColumns lists the columns that a query must give: those that it does, and those that the table cannot fill.
-// A default never stands for the slice's own column.
+// A default never stands for a column that selects rows.
 func (t *table) expectedColumns(returned []rowcheck.Column) []rowcheck.Column {
 	var expected []rowcheck.Column
 	for _, column := range t.columns {
 		found := t.attributeOf(column)
 		hasDefault := found.expression != ""
-		isNeeded := !hasDefault || hasName(namesOf(returned), column.Name) || hasName(t.job.Partition, column.Name)
+		isNeeded := !hasDefault || hasName(namesOf(returned), column.Name) || t.selectsBy(column.Name)
 		if isNeeded && !found.generated {
 			expected = append(expected, column)
 		}
@@ -79,16 +79,16 @@ func (t *table) fit(ctx context.Context, s *session, query *sqlgen.Query, return
 		if err != nil {
 			return fitting{}, err
 		}
-		list = append(list, named(value, column.Name))
+		list = append(list, t.entry(value, column))
 	}
 	return fitting{list: strings.Join(list, ", "), leftOut: leftOut}, nil
 }
 
-// fittedQuery gives a query's rows for a batch in the table's columns. A generated key is computed as the table would.
+// fittedQuery gives a query's rows for a batch in the table's columns. A generated one is computed as the table would.
 func (t *table) fittedQuery(fitted fitting, query *sqlgen.Query, batch []sqlgen.Slice) string {
 	rows := "SELECT " + fitted.list + " FROM " + asSubquery(query, batch...)
-	hasGeneratedKey := slices.ContainsFunc(t.keyColumns, func(column rowcheck.Column) bool { return t.attributeOf(column).generated })
-	if !hasGeneratedKey {
+	hasGenerated := slices.ContainsFunc(t.columns, func(column rowcheck.Column) bool { return t.attributeOf(column).generated })
+	if !hasGenerated {
 		return rows
 	}
 	list := t.listWithValues(func(column attribute) string {

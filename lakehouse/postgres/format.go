@@ -9,6 +9,7 @@ import (
 	"github.com/lakefill/lakefill/lakehouse/internal/rowcheck"
 	"github.com/lakefill/lakefill/lakehouse/internal/sqlengine"
 	"github.com/lakefill/lakefill/sqlgen"
+	"github.com/lakefill/lakefill/sqlgen/job"
 	"github.com/lakefill/lakefill/sqlgen/replace"
 )
 
@@ -36,7 +37,11 @@ var _ sqlengine.Format[stagingTable] = (*format)(nil)
 func (f *format) Inspect(ctx context.Context, mayCreate bool) error {
 	err := f.pool.reading(ctx, func(s *session) (err error) {
 		f.table, err = inspectTable(ctx, s, f.request.Job)
-		return err
+		if err != nil || !f.table.exists() || !f.table.isCutByValue() {
+			return err
+		}
+		// The query's :value is a literal of the column's type, so that must be known before the query is described.
+		return f.fitSelection(ctx, s)
 	})
 	if err != nil || f.table.exists() || mayCreate {
 		return err
@@ -61,19 +66,30 @@ func (f *format) FitQuery(ctx context.Context, compute engine.Compute) error {
 		if err != nil {
 			return err
 		}
-		return f.table.findKey()
+		return f.fitSelection(ctx, s)
 	})
+}
+
+func (f *format) fitSelection(ctx context.Context, s *session) error {
+	if err := f.table.fitSelection(ctx, s, f.request.Slices); err != nil {
+		return err
+	}
+	f.request.Slices = f.table.slicer.Key.Align(f.request.Slices)
+	return nil
 }
 
 func (f *format) jobQuery(compute engine.Compute) jobQuery {
 	return jobQuery{path: f.request.Job.Path, query: compute.Query, slice: f.request.Slices[0]}
 }
 
-func (f *format) FitOldRows(context.Context) error { return f.table.findKey() }
+func (f *format) FitOldRows(ctx context.Context) error {
+	return f.pool.reading(ctx, func(s *session) error { return f.fitSelection(ctx, s) })
+}
 
 func (f *format) Describe(ctx context.Context) (engine.Description, error) {
 	description := engine.Description{
-		Slices:  f.table.slicer.Key.Align(f.request.Slices),
+		Slices:  f.request.Slices,
+		Scope:   job.ScopeOfKey(f.table.slicer.Key),
 		Exists:  f.table.exists(),
 		Columns: f.table.columns,
 		Undo:    engine.Undo{How: "tables " + keptPrefix + "*"},

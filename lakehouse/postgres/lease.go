@@ -33,15 +33,18 @@ func (d *driver) Holders(ctx context.Context, table sqlgen.TableName) ([]engine.
 
 // holders lists the live ones of a table.
 func (o ownSchema) holders(ctx context.Context, s *session, table string) ([]engine.Holder, error) {
-	texts, err := s.texts(ctx, "SELECT holder FROM "+o.leases()+" WHERE target = $1 AND token IN ("+heldTokens+")", table)
+	rows, err := s.query(ctx, "SELECT holder, version FROM "+o.leases()+" WHERE target = $1 AND token IN ("+heldTokens+")", table)
 	if err != nil {
 		return nil, unlessMissing(err)
 	}
 	var holders []engine.Holder
-	for _, text := range texts {
+	for _, row := range rows {
 		var holder engine.Holder
-		if err := json.Unmarshal([]byte(text), &holder); err != nil {
+		if err := json.Unmarshal([]byte(row.Text(0)), &holder); err != nil {
 			return nil, damagedRow(o.leases(), err)
+		}
+		if number(row, 1) > engine.SelectionVersion {
+			holder.Part = nil // whatever a newer lakefill means by it, it holds nothing outside its range
 		}
 		holders = append(holders, holder)
 	}
@@ -89,7 +92,11 @@ func (o ownSchema) takeLease(ctx context.Context, s *session, leaseToken string,
 		return err
 	}
 	for _, other := range others {
-		if other.Overlaps(holder.From, holder.Until) {
+		isInTheWay, err := conflicts(ctx, s, found, holder, other)
+		if err != nil {
+			return err
+		}
+		if isInTheWay {
 			return &engine.HeldError{Holder: other}
 		}
 	}
@@ -101,7 +108,35 @@ func (o ownSchema) takeLease(ctx context.Context, s *session, leaseToken string,
 		return err
 	}
 	encoded, _ := json.Marshal(holder) // strings and times cannot fail
-	return s.execWith(ctx, "INSERT INTO "+o.leases()+" (token, target, holder) VALUES ($1, $2, $3)", leaseToken, found.sql, string(encoded))
+	insert := "INSERT INTO " + o.leases() + " (token, version, target, holder) VALUES ($1, $2, $3, $4)"
+	return s.execWith(ctx, insert, leaseToken, strconv.Itoa(leaseVersion(holder)), found.sql, string(encoded))
+}
+
+// leaseVersion is that of a holder's row. An older lakefill reads any, and keeps out of all from its first slice to its last.
+func leaseVersion(holder engine.Holder) int {
+	if holder.Part != nil {
+		return engine.SelectionVersion
+	}
+	return engine.PlainVersion
+}
+
+// conflicts is [engine.Holder.Conflicts], and also finds two scopes that spell one value of the table in two ways.
+func conflicts(ctx context.Context, s *session, table relation, one, other engine.Holder) (bool, error) {
+	if one.Conflicts(other) {
+		return true, nil
+	}
+	if !table.exists() || !withoutScope(one).Conflicts(withoutScope(other)) {
+		return false, nil
+	}
+	// Only their scopes keep them apart, so each has one.
+	return scopesMeet(ctx, s, table, one.Part.Where, other.Part.Where)
+}
+
+func withoutScope(holder engine.Holder) engine.Holder {
+	if holder.Part != nil {
+		holder.Part = &engine.Part{Periods: holder.Part.Periods}
+	}
+	return holder
 }
 
 // lease is one that this process holds. Commits go through the session that has its lock, so a holder that has lost it cannot commit.

@@ -3,51 +3,35 @@ package postgres
 import (
 	"context"
 	"fmt"
-	"math"
-	"slices"
+	"strings"
 
 	"github.com/lakefill/lakefill/sqlgen"
 )
 
-// partition is one of a table that is partitioned by ranges of time.
-type partition struct {
-	relation
-	isDefault bool
-	// The bounds are in seconds since 1970. An open end is the least or the greatest number.
-	from, until int64
+// partitionMethod is how a table must be partitioned for a job's slices to be swapped. Each has a file partitions_NAME.go.
+type partitionMethod interface {
+	// keyword is as in PARTITION BY.
+	keyword() string
+	// homes lists the partitions that may hold rows of these slices, but for the default one.
+	homes(ctx context.Context, s *session, t *table, some []sqlgen.Slice) ([]home, error)
+	// bounds is the clause that attaches a slice's partition.
+	bounds(t *table, slice sqlgen.Slice) string
+	// nameSuffix follows the table's name in that of a slice's first partition.
+	nameSuffix(slice sqlgen.Slice) string
 }
 
-func (p partition) overlaps(slice sqlgen.Slice) bool {
-	return p.from < slice.End.Unix() && slice.Start.Unix() < p.until
-}
-
-// isExactly reports whether the partition is a plain table that holds the slice and nothing else.
-func (p partition) isExactly(slice sqlgen.Slice) bool {
-	return p.kind == tableKind && p.from == slice.Start.Unix() && p.until == slice.End.Unix()
-}
-
-// partitionBound is an expression for the bound that follows a word, FROM or TO. It is NULL for an open end.
-func partitionBound(word string) string {
-	text := `substring(pg_get_expr(c.relpartbound, c.oid) FROM '` + word + ` \(''([^'']*)')`
-	return "extract(epoch FROM nullif(nullif(" + text + ", 'infinity'), '-infinity')::timestamptz)::bigint"
-}
-
-func partitionsOf(ctx context.Context, s *session, parent relation) ([]partition, error) {
-	bounds := "pg_get_expr(c.relpartbound, c.oid) = 'DEFAULT', " + partitionBound("FROM") + ", " + partitionBound("TO")
-	rows, err := s.query(ctx, "SELECT "+relationColumns+", "+bounds+fromRelations+
-		"JOIN pg_inherits ON inhrelid = c.oid WHERE inhparent = $1::regclass", parent.sql)
-	var partitions []partition
-	for _, row := range rows {
-		found := partition{relation: relationOf(row), isDefault: isTrue(row, 4), from: math.MinInt64, until: math.MaxInt64}
-		if row[5] != nil {
-			found.from = number(row, 5)
-		}
-		if row[6] != nil {
-			found.until = number(row, 6)
-		}
-		partitions = append(partitions, found)
+func (t *table) partitionMethod() partitionMethod {
+	if t.isCutByValue() {
+		return byList{}
 	}
-	return partitions, err
+	return byRange{}
+}
+
+// home is a partition that holds rows of a slice.
+type home struct {
+	relation
+	slice   sqlgen.Slice
+	isExact bool // it is a plain table that holds the slice and nothing else
 }
 
 // partitioning is where a partitioned table keeps some slices.
@@ -74,25 +58,21 @@ func findPartitioning(ctx context.Context, s *session, t *table, some []sqlgen.S
 	if err != nil || obstacle != "" {
 		return partitioning{obstacle: obstacle}, err
 	}
-	partitions, err := partitionsOf(ctx, s, t.relation)
+	homes, err := t.partitionMethod().homes(ctx, s, t, some)
 	if err != nil {
 		return partitioning{}, err
 	}
 	found := partitioning{bySlice: map[string]relation{}}
-	for _, p := range partitions {
-		if p.isDefault {
-			found.fallback = p.sql
-			continue
-		}
-		at := slices.IndexFunc(some, p.overlaps)
-		if at < 0 {
-			continue
-		}
-		obstacle, err := partitionObstacle(ctx, s, p, some[at])
+	for _, p := range homes {
+		obstacle, err := partitionObstacle(ctx, s, p)
 		if err != nil || obstacle != "" {
 			return partitioning{obstacle: obstacle}, err
 		}
-		found.bySlice[startOf(some[at])] = p.relation
+		found.bySlice[startOf(p.slice)] = p.relation
+	}
+	found.fallback, err = defaultPartitionOf(ctx, s, t.relation)
+	if err != nil {
+		return partitioning{}, err
 	}
 	if found.usesFallback(some) {
 		obstacle, err := fallbackObstacle(ctx, s, found.fallback)
@@ -101,6 +81,15 @@ func findPartitioning(ctx context.Context, s *session, t *table, some []sqlgen.S
 		}
 	}
 	return found, nil
+}
+
+// defaultPartitionOf gives "" for a table that has none.
+func defaultPartitionOf(ctx context.Context, s *session, parent relation) (string, error) {
+	rows, err := s.query(ctx, selectRelations+"JOIN pg_partitioned_table ON partdefid = c.oid WHERE partrelid = $1::regclass", parent.sql)
+	if err != nil || len(rows) == 0 {
+		return "", err
+	}
+	return relationOf(rows[0]).sql, nil
 }
 
 // fallbackObstacle is for the default partition, whose rows are deleted and not swapped.
@@ -126,20 +115,21 @@ func partitioningInRun(ctx context.Context, s *session, t *table, some []sqlgen.
 
 func parentObstacle(ctx context.Context, s *session, t *table) (string, error) {
 	column := t.keyColumns[0].Name
-	row, err := s.row(ctx, "SELECT pg_get_partkeydef($1::regclass) = format('RANGE (%I)', $2::text)", t.sql, column)
+	method := t.partitionMethod().keyword()
+	row, err := s.row(ctx, "SELECT pg_get_partkeydef($1::regclass) = format('%s (%I)', $2::text, $3::text)", t.sql, method, column)
 	if err != nil {
 		return "", err
 	}
 	if !isTrue(row, 0) {
-		return "the table is not partitioned by ranges of " + column, nil
+		return "the table is not partitioned by " + strings.ToLower(method) + "s of " + column, nil
 	}
 	ties, err := tiesOf(ctx, s, t.relation)
 	return tiesObstacle("the table", ties), err
 }
 
-func partitionObstacle(ctx context.Context, s *session, p partition, slice sqlgen.Slice) (string, error) {
-	if !p.isExactly(slice) {
-		return fmt.Sprintf("the partition %s is not a plain table of exactly the slice %s", p.sql, slice), nil
+func partitionObstacle(ctx context.Context, s *session, p home) (string, error) {
+	if !p.isExact {
+		return fmt.Sprintf("the partition %s is not a plain table of exactly the slice %s", p.sql, p.slice), nil
 	}
 	ties, err := lossesOf(ctx, s, p.relation)
 	if err != nil {

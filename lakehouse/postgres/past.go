@@ -5,12 +5,14 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/lakefill/lakefill/lakehouse/internal/engine"
 	"github.com/lakefill/lakefill/lakehouse/internal/rowcheck"
 	"github.com/lakefill/lakefill/lakehouse/internal/sqlengine"
 	"github.com/lakefill/lakefill/sqlgen"
+	"github.com/lakefill/lakefill/sqlgen/job"
 )
 
 // past reads the rows that a table had before or after a commit, in the columns that it has now.
@@ -46,6 +48,11 @@ func (p past) replacedBy(ctx context.Context, commitID string, some []sqlgen.Sli
 	into, err := p.tableAsDestination(ctx, r)
 	if err != nil {
 		return sqlengine.Rows{}, err
+	}
+	for _, name := range job.ScopeOfKey(p.table.slicer.Key).Columns() {
+		if into.pairs[name] != name {
+			return sqlengine.Rows{}, fmt.Errorf("the scope names %s, which is now another column than it was for the run", name)
+		}
 	}
 	var all sqlengine.Rows
 	var queries []string
@@ -160,17 +167,31 @@ func (s sliceSums) stillHolds(now contents) bool {
 // keptByLaterCommit finds the commit that took out just the rows which this one wrote to a slice, and gives those.
 func (p past) keptByLaterCommit(ctx context.Context, r record, slice sqlgen.Slice) (string, error) {
 	start := startOf(slice)
-	later, err := p.session.texts(ctx, "SELECT id FROM "+p.own.commits()+`
-		WHERE target = $1 AND id > $2 AND kept IS NOT NULL AND sums -> $3 ->> 'before' = $4 ORDER BY id LIMIT 1`,
-		p.table.sql, r.id, start, r.sums[start].After)
+	written := r.sums[start].After
+	// A commit of the whole slice has one sum for more than a scope's rows, so those must be summed anew.
+	later, err := p.session.query(ctx, "SELECT id, is_same FROM "+p.own.commits()+`, LATERAL (SELECT sums -> $3 ->> 'before' = $4) AS c (is_same)
+		WHERE target = $1 AND id > $2 AND kept IS NOT NULL
+		AND (is_same OR $5 AND NOT is_same AND stamp::json -> 'slicing' -> 'where' IS NULL) ORDER BY is_same DESC, id LIMIT 1`,
+		p.table.sql, r.id, start, written, strconv.FormatBool(p.table.hasScope()))
 	if err != nil {
 		return "", err
 	}
 	if len(later) == 0 {
 		return "", engine.ErrSliceGone
 	}
-	rows, err := p.replacedBy(ctx, later[0], []sqlgen.Slice{slice})
-	return rows.Query, err
+	only := []sqlgen.Slice{slice}
+	rows, err := p.replacedBy(ctx, later[0].Text(0), only)
+	if isSame := isTrue(later[0], 1); err != nil || isSame {
+		return rows.Query, err
+	}
+	kept, err := p.table.measure(ctx, p.session, "("+rows.Query+") AS lakefill_taken", only, measures{})
+	if err != nil {
+		return "", err
+	}
+	if kept.of(slice).sum() != written {
+		return "", engine.ErrSliceGone
+	}
+	return rows.Query, nil
 }
 
 // measureAsWritten reads today's slices as a commit would have read them back.

@@ -105,7 +105,7 @@ func (c *commit) judgeChangedValues(ctx context.Context, staged stagedSlice, tab
 
 // holdsData is false for a column that says when or by whom a row was written, which an undo may let a trigger set anew.
 func (t *table) holdsData(column rowcheck.Column) bool {
-	isTimestamp := strings.HasPrefix(column.Type, "timestamp") && !slices.Contains(t.keyColumns, column)
+	isTimestamp := strings.HasPrefix(column.Type, "timestamp") && !t.selectsBy(column.Name)
 	return !isTimestamp && !hasName(t.job.Audit, column.Name)
 }
 

@@ -19,6 +19,8 @@ const (
 	plainRecord = 1
 	// recordWithHeirs keeps rows of inheriting tables, which an older lakefill would put back into their parent.
 	recordWithHeirs = 2
+	// recordWithSelection has a scope, gaps, or a grain that an older lakefill does not know. It may have heirs too.
+	recordWithSelection = 3
 )
 
 // A commit's id is the version of the rows that it wrote. With this suffix it is that of the rows that it replaced.
@@ -36,6 +38,9 @@ func keptName(commitID, suffix string) string { return keptPrefix + commitID + "
 
 // shapeKey holds a commit's shape in its column sums, whose other keys are the starts of its slices.
 const shapeKey = "shape"
+
+// valuePrefix comes before the key of a slice of grain: value, which could otherwise be any other key.
+const valuePrefix = "value="
 
 // emptiedKey holds, beside those, the kept tables that a clean could empty and not drop. Older releases pass over it.
 const emptiedKey = "emptied"
@@ -114,8 +119,11 @@ type record struct {
 
 func (r record) hasHeirs() bool { return r.shape != nil && len(r.shape.Heirs) > 0 }
 
-func (r record) version() int {
-	if r.hasHeirs() {
+func (r record) version(run engine.RunRef) int {
+	switch {
+	case run.Selection != "":
+		return recordWithSelection
+	case r.hasHeirs():
 		return recordWithHeirs
 	}
 	return plainRecord
@@ -214,7 +222,7 @@ func (c *commit) record(ctx context.Context) error {
 	insert := "INSERT INTO " + c.own.commits() + ` (id, version, target, run, stamp, sums, kept, committed_at, kept_until)
 		VALUES ($1, $2, $3, $4, $5, $6, $7, clock_timestamp(), clock_timestamp() + make_interval(secs => $8))`
 	err := c.session.execWith(ctx, insert,
-		c.id, fmt.Sprint(r.version()), c.table.sql, stamp.ID, stamp.Encode(), r.encodeSums(), string(kept), keptSeconds)
+		c.id, fmt.Sprint(r.version(stamp.RunRef)), c.table.sql, stamp.ID, stamp.Encode(), r.encodeSums(), string(kept), keptSeconds)
 	if err != nil || c.work.Keep > 0 {
 		return err
 	}

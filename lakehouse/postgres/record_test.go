@@ -20,9 +20,10 @@ func TestARecordKeepsItsStoredForm(t *testing.T) {
 	assert.Equal(t, map[string]sliceSums{"2025-03-01": want}, r.sums)
 	assert.JSONEq(t, storedSums, r.encodeSums())
 
-	assert.Equal(t, plainRecord, r.version())
+	assert.Equal(t, plainRecord, r.version(engine.RunRef{}))
 	r.shape.Heirs = map[string]tableShape{"kept": {}}
-	assert.Equal(t, recordWithHeirs, r.version())
+	assert.Equal(t, recordWithHeirs, r.version(engine.RunRef{}))
+	assert.Equal(t, recordWithSelection, r.version(engine.RunRef{Selection: "digest"}))
 }
 
 func TestAStampGetsOnlyAChecksumThatCanBeTrusted(t *testing.T) {
@@ -37,7 +38,7 @@ func TestAStampGetsOnlyAChecksumThatCanBeTrusted(t *testing.T) {
 	assert.Equal(t, "ffffffffffffffff", checksumOf(withoutShape, false))
 	assert.Empty(t, checksumOf(withoutShape, true))
 
-	_, err := ownSchema{}.stampOf(commitRow{stamp: stamp, sums: storedSums, version: recordWithHeirs + 1}, false)
+	_, err := ownSchema{}.stampOf(commitRow{stamp: stamp, sums: storedSums, version: recordWithSelection + 1}, false)
 	require.ErrorContains(t, err, "from a newer lakefill")
 }
 

@@ -169,10 +169,7 @@ func (st *stager) withDefaults(function string, rows sqlengine.Rows) string {
 	t := st.table
 	declarations := make([]string, len(t.columns))
 	for i, column := range t.columns {
-		declarations[i] = declarationOf(column)
-		if collation := t.attributeOf(column).collation; collation != "" {
-			declarations[i] += " COLLATE " + collation
-		}
+		declarations[i] = declarationOf(column) + t.attributeOf(column).collateClause()
 	}
 	list := t.listWithValues(func(column attribute) string {
 		switch {

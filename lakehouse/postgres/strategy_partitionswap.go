@@ -2,13 +2,9 @@ package postgres
 
 import (
 	"context"
-	"fmt"
 	"slices"
 	"strconv"
-	"strings"
-	"time"
 
-	"github.com/lakefill/lakefill/lakehouse/internal/rowcheck"
 	"github.com/lakefill/lakefill/lakehouse/internal/sqlengine"
 	"github.com/lakefill/lakefill/sqlgen"
 	"github.com/lakefill/lakefill/sqlgen/replace"
@@ -21,7 +17,10 @@ type partitionSwap struct{}
 func (partitionSwap) name() string { return "partition-swap" }
 
 func (partitionSwap) obstacle(ctx context.Context, s *session, t *table, some []sqlgen.Slice) (string, error) {
-	if isSpelledOut := t.slicer.Key.Values(some[0]) != nil; isSpelledOut {
+	if t.hasScope() {
+		return "a swap replaces whole partitions, with their rows outside the scope", nil
+	}
+	if isSpelledOut := !t.isCutByValue() && t.slicer.Key.Values(some[0]) != nil; isSpelledOut {
 		return "the partition is not one date or timestamp column", nil
 	}
 	if obstacle := unlessTable(t.relation); obstacle != "" || !t.exists() {
@@ -34,7 +33,8 @@ func (partitionSwap) obstacle(ctx context.Context, s *session, t *table, some []
 func (partitionSwap) cost([]int64, bool) string { return "" }
 
 func (partitionSwap) creation(t *table) (relationKind, []string) {
-	return partitionedKind, []string{t.creation(t.sql) + " PARTITION BY RANGE (" + listOf(t.keyColumns) + ")"}
+	partitionBy := " PARTITION BY " + t.partitionMethod().keyword() + " (" + listOf(t.keyColumns) + ")"
+	return partitionedKind, []string{t.creation(t.sql) + partitionBy}
 }
 
 func (partitionSwap) replacesSequences() bool { return false }
@@ -208,13 +208,14 @@ type swapPlan struct {
 
 func (partitionSwap) planSwaps(c *commit, partitions partitioning) swapPlan {
 	parent := c.table
+	method := parent.partitionMethod()
 	var plan swapPlan
 	for i, staged := range c.staged {
 		slice := staged.Task.Slice
 		next := staged.Result.Relation
 		plan.locks = append(plan.locks, "LOCK TABLE "+next)
 
-		name := newPartitionName(parent.name, slice)
+		name := suffixed(parent.name, "_"+method.nameSuffix(slice))
 		if old, exists := partitions.of(slice); exists {
 			name = old.name
 			kept := keptName(c.id, strconv.Itoa(i))
@@ -223,7 +224,7 @@ func (partitionSwap) planSwaps(c *commit, partitions partitioning) swapPlan {
 			plan.swaps = append(plan.swaps, "ALTER TABLE "+parent.sql+" DETACH PARTITION "+old.sql, renameTable(old.sql, kept))
 		}
 		plan.swaps = append(plan.swaps,
-			"ALTER TABLE "+parent.sql+" ATTACH PARTITION "+next+" "+boundsOf(slice, parent.keyColumns[0]),
+			"ALTER TABLE "+parent.sql+" ATTACH PARTITION "+next+" "+method.bounds(parent, slice),
 			"ALTER TABLE "+next+" DROP CONSTRAINT "+boundsConstraint,
 			renameTable(next, quote(name)),
 		)
@@ -247,22 +248,4 @@ func (partitionSwap) keepOtherRows(ctx context.Context, c *commit, partitions pa
 		return err
 	}
 	return nil
-}
-
-var asNameSuffix = strings.NewReplacer("-", "", ":", "", "+", "_", "T", "_", "Z", "").Replace
-
-// newPartitionName names a slice's first partition, as in orders_20250301.
-func newPartitionName(parent string, slice sqlgen.Slice) string {
-	return suffixed(parent, "_"+asNameSuffix(slice.String()))
-}
-
-// boundsOf is the clause that attaches a slice's partition.
-func boundsOf(slice sqlgen.Slice, key rowcheck.Column) string {
-	start, end := slice.Wall()
-	layout := time.DateTime
-	if typeName(key.Type).slicing() == sqlgen.InstantColumn {
-		start, end = slice.Start.UTC(), slice.End.UTC()
-		layout += "-07"
-	}
-	return fmt.Sprintf("FOR VALUES FROM ('%s') TO ('%s')", start.Format(layout), end.Format(layout))
 }

@@ -61,11 +61,11 @@ func inspectTable(ctx context.Context, s *session, job *sqlgen.Job) (*table, err
 }
 
 // columnsAmong gives the columns that lakefill stages, checks and compares.
-// A generated column follows from the others, so it is among them only if it cuts the slices.
+// A generated column follows from the others, so it is among them only if it selects rows.
 func (t *table) columnsAmong(attributes []attribute) []rowcheck.Column {
 	var columns []rowcheck.Column
 	for _, candidate := range attributes {
-		if !candidate.generated || hasName(t.job.Partition, candidate.Name) {
+		if !candidate.generated || t.selectsBy(candidate.Name) {
 			columns = append(columns, candidate.Column)
 		}
 	}
@@ -99,6 +99,9 @@ func (t *table) attributeOf(column rowcheck.Column) attribute {
 func (t *table) findKey() error {
 	typeOf := func(i int) (fmt.Stringer, sqlgen.ColumnType) {
 		spelled := typeName(t.columns[i].Type)
+		if t.isCutByValue() {
+			return spelled, sqlgen.TextColumn // fitSelection judges its type
+		}
 		return spelled, spelled.slicing()
 	}
 	key, positions, err := columnfit.FindKey(t.job, namesOf(t.columns), typeOf)
@@ -106,16 +109,17 @@ func (t *table) findKey() error {
 		return err
 	}
 	t.slicer = replace.Slicer{Key: key, Dialect: token.Postgres}
+	t.keyColumns = nil
 	for _, i := range positions {
 		t.keyColumns = append(t.keyColumns, t.columns[i])
 	}
 	return nil
 }
 
-// inside holds for exactly the rows of these slices, given oldest first.
+// inside holds for exactly the rows of these slices that are in the scope. They are given oldest first, and may have gaps.
 func (t *table) inside(some ...sqlgen.Slice) string { return t.slicer.Predicate(some...) }
 
-// outside holds for every other row, also one whose key is NULL.
+// outside holds for every other row, also one that has NULL in its key or in a column of the scope.
 func (t *table) outside(some ...sqlgen.Slice) string { return t.slicer.StrayGuard(some...).IsStray() }
 
 // narrowed gives those of a query's rows that are in these slices.
@@ -144,7 +148,7 @@ func (t *table) listWithValues(valueOf func(attribute) string) string {
 	for i, column := range t.columns {
 		list[i] = quote(column.Name)
 		if value := valueOf(t.attributeOf(column)); value != "" {
-			list[i] = named("("+value+")::"+column.Type, column.Name)
+			list[i] = t.entry("("+value+")::"+column.Type, column)
 		}
 	}
 	return strings.Join(list, ", ")
