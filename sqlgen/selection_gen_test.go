@@ -43,7 +43,7 @@ func awkwardScope() []string {
 }
 
 func TestAValueEndsNoCommentAndNoStatement(t *testing.T) {
-	byValue := jobWith(t, "grain: value", "SELECT :value AS d", awkwardScope()...)
+	byValue := jobWith(t, "grain: value\ncolumns: [d, t]", "SELECT :value AS d, t FROM s", awkwardScope()...)
 	for _, target := range sqlgen.Targets() {
 		script, err := generateSelected(t, byValue, job.Selection{Values: awkwardValues}, sqlgen.Options{Target: sqlgen.Target(target)})
 		require.NoError(t, err)
@@ -111,6 +111,10 @@ func TestAFormThatCannotKeepToASelectionIsRefused(t *testing.T) {
 	}
 	_, err := generateSelected(t, byValue, values, sqlgen.Options{Target: sqlgen.Spark})
 	wantInputError(t, err, "NULL cannot be selected")
+	for _, target := range []sqlgen.Target{sqlgen.Delta, sqlgen.Databricks} {
+		_, err = generateSelected(t, byValue, job.Selection{Values: []string{"a${x}"}}, sqlgen.Options{Target: target})
+		wantInputError(t, err, "takes for a variable")
+	}
 
 	model := func(j *sqlgen.Job, selection job.Selection) error {
 		_, err := sqlgen.DBT(j, sqlgen.DBTOptions{Schedule: sqlgen.Schedule{List: &selection}})

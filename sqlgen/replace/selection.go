@@ -45,6 +45,9 @@ func (w *Writer) choicesOf(b batch) []choice {
 	return append([]choice{w.valueChoice(b.slices)}, w.scope...)
 }
 
+// allChoices lists all that picks the script's rows by their values.
+func (w *Writer) allChoices() []choice { return w.choicesOf(batch{slices: w.slices}) }
+
 // Predicate holds for exactly the rows of these slices that are in the job's scope. There may be gaps between the slices.
 func (w *Writer) Predicate(some []job.Slice) string {
 	if w.Job.Grain == job.Value {
@@ -170,25 +173,6 @@ func (w *Writer) PartitionColumns() []string {
 // hasOneScopeValue reports whether the scope, if there is one, has only one value for each column.
 func (w *Writer) hasOneScopeValue() bool {
 	return !slices.ContainsFunc(w.scope, func(c choice) bool { return len(c.values) > 1 })
-}
-
-// hiveNullPartition is the name of a file table's folder for NULL.
-const hiveNullPartition = "__HIVE_DEFAULT_PARTITION__"
-
-// checkChoices refuses a value whose partition is that of other rows.
-func (w *Writer) checkChoices() error {
-	if !w.Target.OverwritesPartitions {
-		return nil
-	}
-	for _, c := range w.choicesOf(batch{slices: w.slices}) {
-		if slices.Contains(c.values, hiveNullPartition) {
-			return &job.InputError{
-				Cause:  fmt.Sprintf("%s names the partition in which %s is NULL, and NULL cannot be selected", hiveNullPartition, c.column),
-				Remedy: "Leave that value out.",
-			}
-		}
-	}
-	return nil
 }
 
 // scopeNotice says which rows the script keeps to.

@@ -28,6 +28,10 @@ type SparkForm struct {
 	guards func(w *Writer, predicate string) []guard
 	// choiceGuards gives those that it needs for each column by whose values rows are picked. It is nil if there are none.
 	choiceGuards func(w *Writer, c choice, predicate string) []guard
+	// wantsMerge reports whether a REPLACE WHERE may not do for the selection. It is nil if the target has neither statement.
+	wantsMerge func(*Writer) bool
+	// refuse says why the selection cannot be written. It is nil if any can.
+	refuse func(*Writer) error
 	// dropsWholeFiles means that a predicate must hold for all the rows of a file, or for none.
 	dropsWholeFiles bool
 }
@@ -55,9 +59,25 @@ func onSpark(notice func(*Writer) []string) []strategy {
 	return []strategy{{notice: notice, write: sparkStep}}
 }
 
-// replaceWhere is the statement of the table formats that can replace by a predicate.
-func replaceWhere(w *Writer, predicate, rows string) string {
-	return Where{Table: w.table, Predicate: predicate}.Statement(rows)
+// choosesMerge reports whether the write is to be a MERGE, which needs SQL and the table's columns.
+func (w *Writer) choosesMerge() bool {
+	form := w.Target.Spark
+	if form == nil || form.wantsMerge == nil {
+		return false
+	}
+	return form.wantsMerge(w) && len(w.Job.Columns) > 0 && w.route == ByStatement
+}
+
+// replaceOrMerge is the statement of the table formats that can replace by a predicate.
+func replaceOrMerge(w *Writer, predicate, rows string) string {
+	if !w.isMerge {
+		return Where{Table: w.table, Predicate: predicate}.Statement(rows)
+	}
+	merge := Merge{Table: w.table, Predicate: predicate, HashesText: true}
+	for _, name := range w.Job.Columns {
+		merge.Columns = append(merge.Columns, MergedColumn{Name: name, Hashed: true})
+	}
+	return merge.Statement(rows)
 }
 
 func sparkStep(w *Writer, batches []batch) []string {

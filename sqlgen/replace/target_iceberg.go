@@ -9,7 +9,8 @@ var icebergTarget = Target{
 	Spark: &SparkForm{
 		Providers:       []string{"iceberg"},
 		DataFrame:       func(*Writer) DataFrameWrite { return overwriteByFilter },
-		statement:       icebergWrite,
+		statement:       replaceOrMerge,
+		wantsMerge:      hasScope,
 		dropsWholeFiles: true,
 	},
 	strategies: onSpark(icebergNotice),
@@ -19,9 +20,9 @@ var icebergTarget = Target{
 func icebergNotice(w *Writer) []string {
 	const tables = "lakefill: for Iceberg tables on Spark 3.5 or later."
 	switch {
-	case w.merges():
+	case w.isMerge:
 		return []string{tables}
-	case len(w.scope) > 0:
+	case hasScope(w):
 		return []string{
 			tables,
 			"Iceberg refuses the write if a data file holds rows both inside and outside the slice or the scope.",
@@ -31,25 +32,8 @@ func icebergNotice(w *Writer) []string {
 	return []string{tables, "Iceberg refuses the write if a data file holds rows both inside and outside the slice."}
 }
 
-// merges reports whether the write is a MERGE. A scope seldom has files of its own, and only that statement can keep
-// the other rows of a file. It needs the table's columns.
-func (w *Writer) merges() bool {
-	if w.Target.Spark == nil || !w.Target.Spark.dropsWholeFiles {
-		return false
-	}
-	return len(w.scope) > 0 && len(w.Job.Columns) > 0 && w.route == ByStatement
-}
-
-func icebergWrite(w *Writer, predicate, rows string) string {
-	if !w.merges() {
-		return replaceWhere(w, predicate, rows)
-	}
-	merge := Merge{Table: w.table, Predicate: predicate, HashesText: true}
-	for _, name := range w.Job.Columns {
-		merge.Columns = append(merge.Columns, MergedColumn{Name: name, Hashed: true})
-	}
-	return merge.Statement(rows)
-}
+// hasScope is Iceberg's reason to merge. A scope seldom has files of its own, and only a MERGE can keep the other rows of a file.
+func hasScope(w *Writer) bool { return len(w.scope) > 0 }
 
 // overwriteByFilter is the same plan as REPLACE WHERE.
 var overwriteByFilter = DataFrameWrite{Code: `rows.writeTo(TABLE).overwrite(expr(step["where"]))`, UsesExpr: true}

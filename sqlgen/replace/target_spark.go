@@ -2,9 +2,11 @@ package replace
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/lakefill/lakefill/sqlgen/internal/sqltext"
+	"github.com/lakefill/lakefill/sqlgen/job"
 	"github.com/lakefill/lakefill/sqlgen/token"
 )
 
@@ -21,6 +23,7 @@ var sparkTarget = Target{
 		settings:     func(w *Writer) []Setting { return dynamicOverwriteOf(w).Settings() },
 		guards:       dynamicOverwriteGuards,
 		choiceGuards: paddedChoiceGuards,
+		refuse:       refuseNullPartition,
 	},
 	strategies: onSpark(fileTableNotice),
 	probes:     columnProbes{mayLack: joinAbsentColumn, comparesColumn: true},
@@ -42,6 +45,20 @@ func fileTableNotice(w *Writer) []string {
 		"Spark 3.5 cannot pin the mode on a write: run each slice's statements together, in a session that nobody shares.",
 		"The table's OPTIONS must not set partitionOverwriteMode to static.",
 	}
+}
+
+// refuseNullPartition refuses the value whose folder is that of the rows with NULL.
+func refuseNullPartition(w *Writer) error {
+	const folderOfNull = "__HIVE_DEFAULT_PARTITION__"
+	for _, c := range w.allChoices() {
+		if slices.Contains(c.values, folderOfNull) {
+			return &job.InputError{
+				Cause:  fmt.Sprintf("%s names the partition in which %s is NULL, and NULL cannot be selected", folderOfNull, c.column),
+				Remedy: "Leave that value out.",
+			}
+		}
+	}
+	return nil
 }
 
 // dynamicOverwriteOf names the scope's columns as partitions too. Spark then refuses the statement on a table in which one is not,

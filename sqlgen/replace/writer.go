@@ -58,6 +58,7 @@ type Writer struct {
 	probes  columnProbes
 
 	// The rest is worked out once, since it is the same for every step.
+	isMerge      bool
 	mayBeEmpty   bool
 	keyText      string      // a row's key, for messages
 	survey       *job.Survey // nil if the slices are no dates
@@ -128,8 +129,10 @@ func NewWriter(request Request) (*Writer, error) {
 		return nil, err
 	}
 	w.prepare(request.Slices)
-	if err := w.checkChoices(); err != nil {
-		return nil, err
+	if form := target.Spark; form != nil && form.refuse != nil {
+		if err := form.refuse(w); err != nil {
+			return nil, err
+		}
 	}
 	return w, nil
 }
@@ -157,7 +160,8 @@ func (w *Writer) prepare(all []job.Slice) {
 	w.inScope = w.holdAll(w.scope)
 	w.storage = job.StorageOf(w.key)
 	w.pins = w.pinsInScope(PinsOnTable(w.Job, w.Query))
-	if w.merges() {
+	w.isMerge = w.choosesMerge()
+	if w.isMerge {
 		w.probes.laysOut = nil // it asks for a row's file, which the source of a MERGE must not
 	}
 	w.mayBeEmpty = slices.ContainsFunc(w.slices, func(s job.Slice) bool { return w.limitsOf(s).AllowEmpty })

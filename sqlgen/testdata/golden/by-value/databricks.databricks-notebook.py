@@ -29,9 +29,8 @@ SETTINGS = {
     "spark.sql.session.timeZone": "UTC",
 }
 WRITE = """\
-INSERT INTO `sales`.`customers`
-REPLACE WHERE {where}
-WITH lakefill_rows AS (
+MERGE INTO `sales`.`customers` USING (
+SELECT * FROM (SELECT -1 - pmod(xxhash64(CAST(struct(`id`, `name`, `tenant`) AS STRING)), 1024), * FROM (WITH lakefill_rows AS (
 SELECT id, name, tenant FROM raw.customers WHERE tenant = {value}
 )
 SELECT `id`, `name`, CASE
@@ -54,7 +53,10 @@ WHERE CASE WHEN given = wanted THEN FALSE
   WHEN wanted = 'float' THEN try_cast(CAST(try_cast(value AS FLOAT) AS STRING) AS DOUBLE) <> try_cast(value AS DOUBLE)
   WHEN wanted = 'double' THEN try_cast(CAST(try_cast(value AS DOUBLE) AS STRING) AS DECIMAL(38, 18)) <> try_cast(value AS DECIMAL(38, 18))
   WHEN wanted RLIKE '^decimal|int$' THEN length(regexp_extract(value, '[.]([0-9]*[1-9])'))
-    > coalesce(try_cast(regexp_extract(value, 'E(.*)') AS INT), 0) + coalesce(try_cast(regexp_extract(wanted, ',([0-9]+)') AS INT), 0) END"""
+    > coalesce(try_cast(regexp_extract(value, 'E(.*)') AS INT), 0) + coalesce(try_cast(regexp_extract(wanted, ',([0-9]+)') AS INT), 0) END) UNION ALL SELECT id, NULL, NULL, NULL FROM range(1024)) AS lakefill_new(lakefill_marker, `lakefill_c0`, `lakefill_c1`, `lakefill_c2`)
+) AS lakefill_source ON lakefill_marker = pmod(xxhash64(CAST(struct(`id`, `name`, `tenant`) AS STRING)), 1024) AND {where}
+WHEN MATCHED THEN DELETE
+WHEN NOT MATCHED AND lakefill_marker < 0 THEN INSERT (`id`, `name`, `tenant`) VALUES (lakefill_c0, lakefill_c1, lakefill_c2)"""
 
 
 def write(step: dict[str, str]) -> None:
