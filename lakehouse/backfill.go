@@ -10,6 +10,7 @@ import (
 	"github.com/lakefill/lakefill/lakehouse/internal/inspect"
 	"github.com/lakefill/lakefill/lakehouse/internal/ledger"
 	"github.com/lakefill/lakefill/lakehouse/internal/pace"
+	"github.com/lakefill/lakefill/lakehouse/internal/program"
 	"github.com/lakefill/lakefill/lakehouse/internal/state"
 	"github.com/lakefill/lakefill/sqlgen"
 	"github.com/lakefill/lakefill/sqlgen/job"
@@ -40,6 +41,8 @@ type setup struct {
 	fingerprint string
 	journals    []engine.RunRecord // of the table as it was opened, oldest first
 	warnings    *runWarnings
+	// remote is the engine's own, which the connection of a program's run hides. It is otherwise nil.
+	remote engine.Remote
 }
 
 // newSetup checks the options, and opens the state.
@@ -68,6 +71,9 @@ func (s *setup) openTable(ctx context.Context, request engine.Request) error {
 	}
 	journals, err := s.ledger().StopDeadRuns(ctx, request.Job.Table)
 	if err != nil {
+		return err
+	}
+	if err := program.StopLost(ctx, journals); err != nil {
 		return err
 	}
 	opened, err := engine.DriverOf(s.conn).Open(ctx, request)

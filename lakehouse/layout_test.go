@@ -29,6 +29,7 @@ var corePackages = []string{
 	"internal/ledger",
 	"internal/hazard",
 	"internal/inspect",
+	"internal/program",
 	"internal/dag",
 	"internal/savedplan",
 	".",

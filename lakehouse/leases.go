@@ -33,7 +33,9 @@ func Holders(ctx context.Context, conn *Connection, stateDir, table string) ([]H
 	}
 	switch can := engine.CapabilitiesOf(conn); {
 	case can.Remote != nil:
-		return can.Remote.Holders(ctx, name)
+		submitted, remoteErr := can.Remote.Holders(ctx, name)
+		programs, stateErr := lease.Registry{Store: store, Location: conn.Location()}.Holders(ctx, name)
+		return append(submitted, programs...), errors.Join(remoteErr, stateErr)
 	case can.Leases != nil:
 		return can.Leases.Holders(ctx, name)
 	}
@@ -67,16 +69,27 @@ func (s *setup) leases() engine.Leases {
 	return lease.Registry{Store: s.store, Location: s.conn.Location(), TTL: s.options.LeaseTTL}
 }
 
+// holders lists those of the table that a plan must look for. A remote engine finds its own submitted runs in the way,
+// but a program's run on it has its lease in the state, so each kind looks for the other.
+func (s *setup) holders(ctx context.Context) ([]Holder, error) {
+	leases := s.leases()
+	if leases == nil {
+		leases = lease.Registry{Store: s.store, Location: s.conn.Location()}
+	}
+	holders, err := leases.Holders(ctx, s.table.Job.Table)
+	if err != nil || s.remote == nil {
+		return holders, err
+	}
+	submitted, err := s.remote.Holders(ctx, s.table.Job.Table)
+	return append(holders, submitted...), err
+}
+
 // runsInTheWay gives the refusals that other runs cause: the one found in deciding how to start, or else one for each lease on the range.
 func (b *Backfill) runsInTheWay(ctx context.Context) ([]string, error) {
 	if reason := b.draft.start.Refusal; reason != "" {
 		return []string{reason}, nil
 	}
-	leases := b.leases()
-	if leases == nil {
-		return nil, nil
-	}
-	holders, err := leases.Holders(ctx, b.table.Job.Table)
+	holders, err := b.holders(ctx)
 	claim := b.claim("")
 	var reasons []string
 	for _, holder := range holders {

@@ -72,6 +72,9 @@ type Options struct {
 	// Folder holds the jobs beside this one. The plan lists those of their tables that go stale.
 	Folder []*sqlgen.Job
 
+	// HideSecrets, if set, is applied to the output of a job's program before that is kept or shown.
+	HideSecrets func(text string) string
+
 	Command string      // the shell line that resumes or repeats the run; it is stored
 	OnEvent func(Event) // may be called concurrently, and must not block
 }
@@ -79,6 +82,9 @@ type Options struct {
 func (o Options) withDefaults() Options {
 	if o.LeaseTTL == 0 {
 		o.LeaseTTL = DefaultLeaseTTL
+	}
+	if o.HideSecrets == nil {
+		o.HideSecrets = func(text string) string { return text }
 	}
 	if o.Notice == nil {
 		o.Notice = func(string) {}

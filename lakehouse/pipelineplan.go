@@ -229,7 +229,8 @@ func (p *pipelinePlanner) planRebuild(ctx context.Context, r *rebuilder) (dag.St
 	})
 
 	planned, err := p.planMember(ctx, m)
-	if _, isInput := errors.AsType[*sqlgen.InputError](err); isInput && p.awaitsSchema(rebuild) {
+	hasQuery := jobmodel.ProgramOf(rebuild.Job) == nil
+	if _, isInput := errors.AsType[*sqlgen.InputError](err); isInput && hasQuery && p.awaitsSchema(rebuild) {
 		rebuild.Changed = rebuild.Slices
 		return dag.Standing{Pending: rebuild.Slices}, r.planUnchecked()
 	}

@@ -11,6 +11,7 @@ import (
 	"github.com/lakefill/lakefill/lakehouse/internal/rowcheck"
 	"github.com/lakefill/lakefill/lint"
 	"github.com/lakefill/lakefill/sqlgen"
+	jobmodel "github.com/lakefill/lakefill/sqlgen/job"
 )
 
 // Prepare lints the job, looks at its table and plans the backfill. It writes nothing to the table, and stops whatever
@@ -61,6 +62,9 @@ type planner struct {
 }
 
 func prepare(ctx context.Context, conn *Connection, job *sqlgen.Job, options Options, role role) (*Backfill, error) {
+	if jobmodel.ProgramOf(job) != nil {
+		return prepareProgram(ctx, conn, job, options, role)
+	}
 	s, err := newSetup(ctx, conn, options)
 	if err != nil {
 		return nil, err

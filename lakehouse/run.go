@@ -63,6 +63,7 @@ func (b *Backfill) begin(ctx context.Context, as identity, onSlice func(SliceSta
 	}
 	e.journal, err = ledger.Begin(ctx, b.store, e.attempt())
 	if err == nil {
+		e.work.NoteLaunch = e.journal.NoteLaunch
 		return e, nil
 	}
 	b.releaseLease(ctx, e.work.Lease)

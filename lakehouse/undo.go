@@ -36,6 +36,9 @@ func PrepareUndo(ctx context.Context, conn *Connection, id, table string, option
 	if err != nil {
 		return nil, err
 	}
+	if len(past.Launches) > 0 {
+		return s.prepareProgramUndo(ctx, past, allowed)
+	}
 	if err := past.Narrow(options.selection()); err != nil {
 		return nil, err
 	}

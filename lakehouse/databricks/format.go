@@ -62,6 +62,7 @@ func (f *warehouseFormat) Describe(ctx context.Context) (engine.Description, err
 			return description, err
 		}
 	}
+	f.describeTimeline(&description)
 	description.Hazards = append(description.Hazards, f.Table.Policies.Hazards()...)
 	f.shape, err = readShape(ctx, f.driver.warehouse, f.Table)
 	if err != nil || f.shape == "" {

@@ -131,7 +131,9 @@ func (t *openTable) describe(tbl *table.Table) engine.Description {
 	if description.Exists {
 		description.Streaming = streamingNote(description.RowsBefore)
 	}
-	if !service.ShowsHistory() {
+	if service.ShowsHistory() {
+		description.Timeline = timeline{t}
+	} else {
 		description.Checksums = t.tracker.FileChecksums
 	}
 	if !service.ShowsHistory() && description.Exists {

@@ -70,11 +70,14 @@ func (r *reader) Rows(ctx context.Context, query string) ([]rowcheck.Row, error)
 // filesAt gives each slice's files at a version, and a table to read them by.
 func (r *reader) filesAt(ctx context.Context, version engine.Version) (tbl *table.Table, files tracker.Files, err error) {
 	tbl = r.planned
-	if version == engine.Now {
+	mayBeNewer := version != engine.NoRows && history.SnapshotAt(tbl, version) == nil
+	if mayBeNewer {
 		tbl, err = r.table.driver.catalog.Load(ctx, r.table.job.Table)
 		if err != nil {
 			return nil, nil, err
 		}
+	}
+	if version == engine.Now {
 		version = history.Current(tbl)
 	}
 	r.mutex.Lock()

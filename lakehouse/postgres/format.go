@@ -96,6 +96,7 @@ func (f *format) Describe(ctx context.Context) (engine.Description, error) {
 		Streaming: "a logical replication reader gets each replaced row as a delete and an insert, " +
 			"and must keep up with that or be restarted from a snapshot",
 	}
+	description.WholeTable = f.wholeTable
 	// Each part has a transaction of its own, so that its locks end with it.
 	err := f.pool.reading(ctx, func(s *session) error { return f.describeRows(ctx, s, &description) })
 	if err != nil {
@@ -106,6 +107,15 @@ func (f *format) Describe(ctx context.Context) (engine.Description, error) {
 		return engine.Description{}, err
 	}
 	return description, nil
+}
+
+// wholeTable takes the transaction that wrote a row for its origin. A view has none.
+func (f *format) wholeTable(context.Context) (string, error) {
+	origin := "xmin"
+	if f.table.kind == viewKind {
+		origin = "NULL"
+	}
+	return "SELECT *, CAST(" + origin + " AS text) AS " + engine.OriginColumn + " FROM " + f.table.sql, nil
 }
 
 // describeRows counts the slices' rows, and notes their checksums. Each commit compares the rows that it removes with those.

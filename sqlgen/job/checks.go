@@ -63,6 +63,7 @@ func (j *Job) SQLChecks(dialect token.Dialect) ([]SQLCheck, error) {
 func (j *Job) withQuery(query string, line int) *Job {
 	other := *j
 	other.Batch = 1
+	other.program = nil
 	other.script = nil
 	other.bodyStart = 0
 	other.source = strings.Repeat("\n", line-1) + query

@@ -26,6 +26,9 @@ type Outline struct {
 
 // ParseOutline reads the header of decoded text, if it has one, and nothing else.
 func ParseOutline(path, source string) (Outline, error) {
+	if IsProgramFile(path) && !meansProgram(source) {
+		return Outline{QueryStart: len(source)}, nil
+	}
 	j := &Job{Path: path, source: source, keyLines: map[string]int{}}
 	err := j.readHeader()
 	outline := Outline{
@@ -84,6 +87,9 @@ func findHeader(source string) (headerPlace, bool) {
 var asPlainSpaces = strings.NewReplacer("\t", "  ", "\u00A0", " ").Replace
 
 func (j *Job) readHeader() error {
+	if IsProgramFile(j.Path) {
+		return j.readProgramFile()
+	}
 	place, found := findHeader(j.source)
 	if !found {
 		return nil

@@ -40,6 +40,7 @@ type Job struct {
 	vars      map[string]string
 	bindings  map[string]binding
 	script    *scriptJob // nil unless the file does its own write
+	program   *Program   // nil unless the file names one
 	scope     Scope
 	weekStart time.Weekday
 	// literalStrings means that no text inside the query's strings is a template.

@@ -28,7 +28,7 @@ type Options struct {
 // Parse reads a job file. The path is used in messages and to find the files that the query
 // names. Every error is an [*InputError].
 func Parse(path string, data []byte, options Options) (*Job, error) {
-	if err := checkKindOfFile(path, data); err != nil {
+	if err := checkKindOfFile(path, data); err != nil && !IsProgramFile(path) {
 		return nil, err
 	}
 	if len(data) > MaxBytes {
@@ -148,19 +148,23 @@ func (j *Job) checkKeysAgree() error {
 }
 
 func (j *Job) missingKey(key, example string) error {
+	place := "a /* lakefill ... */ header"
+	if j.program != nil {
+		place = "the file"
+	}
 	return &InputError{
 		Path:   j.Path,
 		Line:   1,
 		Cause:  "the job names no " + key,
-		Remedy: fmt.Sprintf(`Put "%s: %s" in a /* lakefill ... */ header, or pass --%s.`, key, example, key),
+		Remedy: fmt.Sprintf(`Put "%s: %s" in %s, or pass --%s.`, key, example, place, key),
 	}
 }
 
 func (j *Job) checkVars() error {
 	for _, name := range slices.Sorted(maps.Keys(j.vars)) {
 		switch {
-		case j.script != nil && utf8.ValidString(j.vars[name]):
-			// A script has its own names, such as ${day} and ${db.name}.
+		case (j.script != nil || j.program != nil) && utf8.ValidString(j.vars[name]):
+			// A script or a program has its own names, such as ${day} and ${db.name}.
 		case !canNameMarker(name):
 			return &InputError{
 				Cause:  fmt.Sprintf("--var: %q cannot name a marker", name),

@@ -31,6 +31,9 @@ type Query struct {
 // Query checks that the job holds one read-only statement whose markers all have values.
 // Every error is an [*InputError].
 func (j *Job) Query(dialect token.Dialect) (*Query, error) {
+	if j.program != nil {
+		return nil, j.errNoQuery()
+	}
 	if j.script != nil {
 		return j.queryOfScript(dialect)
 	}

@@ -65,6 +65,7 @@ func (b *backfiller) prepare(pool *connect.Pool, jobs lakehouse.PlannedJobs, sub
 	if err := b.chooseSlices(b.command, b.calendarOf(jobs), &b.options); err != nil {
 		return nil, err
 	}
+	b.options.HideSecrets = b.secretHider(pool, jobs)
 	if jobs.Pipeline != nil {
 		return b.preparePipeline(pool, jobs, subject)
 	}

@@ -113,7 +113,8 @@ func (f *jobFlags) loadMember(path string) (*sqlgen.Job, error) {
 	return sqlgen.ParseJob(path, data, sqlgen.JobOptions{Vars: vars})
 }
 
-// sqlFilesIn lists a folder's SQL files. It leaves out hidden ones, such as an editor's, and the named job's, which may be nil.
+// sqlFilesIn lists a folder's SQL files, and its programs' jobs.
+// It leaves out hidden ones, such as an editor's, and the named job's, which may be nil.
 func sqlFilesIn(dir string, named *sqlgen.Job) ([]string, error) {
 	entries, err := os.ReadDir(dir)
 	if err != nil {
@@ -126,10 +127,11 @@ func sqlFilesIn(dir string, named *sqlgen.Job) ([]string, error) {
 	var paths []string
 	for _, entry := range entries {
 		name := entry.Name()
-		if !strings.EqualFold(filepath.Ext(name), ".sql") || strings.HasPrefix(name, ".") {
+		path := filepath.Join(dir, name)
+		isSQL := strings.EqualFold(filepath.Ext(name), ".sql")
+		if strings.HasPrefix(name, ".") || !isSQL && !isProgramJob(path) {
 			continue
 		}
-		path := filepath.Join(dir, name)
 		info, err := os.Stat(path)
 		isBroken := err != nil // it is listed, so that reading it reports the error
 		if isBroken || info.Mode().IsRegular() && !os.SameFile(info, namedFile) {

@@ -164,6 +164,9 @@ func gaps(plan lakehouse.Plan) string {
 
 func commits(plan lakehouse.Plan) string {
 	n := humanize.Comma(int64(plan.Commits))
+	if plan.OwnWrite {
+		return "the program's own, in " + count(plan.Commits, "start")
+	}
 	if plan.CommitsExact {
 		return n
 	}

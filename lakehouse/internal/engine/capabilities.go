@@ -32,6 +32,8 @@ type Capabilities struct {
 	Sandboxer Sandboxer
 	// Namer is set by an engine whose connection says which catalog and schema a short name is in.
 	Namer Namer
+	// Scheduler is set by an engine that has jobs of its own, which a backfill may start for each slice.
+	Scheduler Scheduler
 }
 
 // Namer completes the names of tables.

@@ -27,8 +27,11 @@ func Checksums(ctx context.Context, reader Reader, columns []rowcheck.Column, so
 			return nil, err
 		}
 		for _, profile := range profiles {
-			checksums = append(checksums, fmt.Sprintf("%016x", profile.Checksum))
+			checksums = append(checksums, ChecksumOf(profile))
 		}
 	}
 	return checksums, nil
 }
+
+// ChecksumOf spells that of a slice's profile, in which no column was ignored.
+func ChecksumOf(profile rowcheck.Profile) string { return fmt.Sprintf("%016x", profile.Checksum) }

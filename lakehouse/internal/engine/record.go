@@ -73,4 +73,6 @@ type RunRecord struct {
 	URL     string        // of a submitted run
 	Live    bool          // a process is writing it now, or its engine is still at work
 	Stalled bool          // its process is there, and has let its lease run out
+	// Launches are those of all its attempts, oldest first. Only a program's run and its undo have any.
+	Launches []Launch
 }

@@ -39,6 +39,8 @@ type Work struct {
 	Notice func(text string)
 	// Warn adds a warning to the run's result. It may be called concurrently.
 	Warn func(Warning)
+	// NoteLaunch writes to the journal. A write that carries no stamp calls it before it begins.
+	NoteLaunch func(Launch) error
 	// Checksums is set where commits hold no stamp. It gives [Checksums] of slices that were just published.
 	Checksums func(ctx context.Context, some []sqlgen.Slice) ([]string, error)
 }

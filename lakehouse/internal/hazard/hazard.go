@@ -32,15 +32,19 @@ const (
 	RowFilter    = "row-filter"
 	ColumnMask   = "column-mask"
 	LostValues   = "lost-values"
+	OwnWrite     = "own-write"
 
 	MaterializedView = "materialized-view"
 )
+
+// AppendRerun is the linter's rule for an append, which a program is held to as well.
+const AppendRerun = "append-rerun"
 
 // Names lists what can be allowed.
 func Names() []string {
 	own := []string{
 		EmptySlice, Shrink, Positional, Unstaged, NoUndo, NonAtomic, Retention, OpenSlice, ChangedSince, Unchecked, Unpaced, LostValues,
-		RowFilter, ColumnMask, MaterializedView,
+		RowFilter, ColumnMask, MaterializedView, OwnWrite,
 	}
 	return append(own, lint.Rules()...)
 }

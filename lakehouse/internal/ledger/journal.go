@@ -19,17 +19,18 @@ import (
 
 // A journal is a file of JSON lines, one file a run.
 const (
-	journalVersion   = engine.SelectionVersion // the newest that can be read
+	journalVersion   = launchVersion // the newest that can be read
 	journalsFolder   = "runs"
 	journalExtension = ".jsonl"
 )
 
-// entry is one line of a journal. Exactly one of Attempt, Slices, End and Stopped is set.
+// entry is one line of a journal. Exactly one of Attempt, Slices, Launch, End and Stopped is set.
 type entry struct {
 	Version int                  `json:"version"`
 	At      time.Time            `json:"at"`
 	Attempt *engine.Attempt      `json:"attempt,omitempty"`
 	Slices  []engine.SliceRecord `json:"slices,omitempty"`
+	Launch  *engine.Launch       `json:"launch,omitempty"`
 	End     string               `json:"end,omitempty"`     // the run's status when an attempt ended
 	Stopped bool                 `json:"settled,omitempty"` // the last attempt has nothing left on its engine
 }
@@ -124,6 +125,8 @@ func (r *replayer) apply(e entry) {
 	switch {
 	case e.Attempt != nil:
 		r.startAttempt(*e.Attempt, e.At)
+	case e.Launch != nil:
+		r.run.Launches = WithLaunch(r.run.Launches, *e.Launch)
 	case e.Stopped:
 		r.run.Handle = ""
 	case e.End != "":
@@ -143,7 +146,7 @@ func (r *replayer) startAttempt(attempt engine.Attempt, at time.Time) {
 	if started.IsZero() {
 		started = at
 	}
-	r.run = engine.RunRecord{Attempt: attempt, Started: started}
+	r.run = engine.RunRecord{Attempt: attempt, Started: started, Launches: r.run.Launches}
 	r.attempted = at
 	r.positions = map[string]int{}
 	for i, slice := range attempt.Slices {

@@ -23,6 +23,8 @@ type Past struct {
 	Live    bool
 	// PipelineRuns counts the jobs of the pipeline's run that it is a part of, or is 0.
 	PipelineRuns int
+	// Launches is set for a run whose commits carry no stamp.
+	Launches []engine.Launch
 }
 
 // NothingWrittenError is for a run that is not known to have published a slice.
@@ -50,6 +52,9 @@ func (l Ledger) Past(ctx context.Context, id string, table sqlgen.TableName) (*P
 		return nil, err
 	}
 	hasJournal := record.ID != ""
+	if len(record.Launches) > 0 {
+		return pastOf(id, record.Table, record, nil)
+	}
 	if hasJournal {
 		table = record.Table
 	}
@@ -109,6 +114,10 @@ func (l Ledger) recordOf(ctx context.Context, id string) (engine.RunRecord, erro
 // pastOf lays a run's stamps over its record. Either may be missing.
 func pastOf(id string, table sqlgen.TableName, record engine.RunRecord, stamps []engine.Stamp) (*Past, error) {
 	past := &Past{ID: id, Writes: writesInJournal(record), Live: record.Live, PipelineRuns: record.PipelineRuns}
+	if len(record.Launches) > 0 {
+		past.Launches = record.Launches
+		past.Writes = writesOfLaunches(record)
+	}
 	slicing := record.Slicing
 	for commitsSeen, stamp := range stamps {
 		if stamp.Slicing != nil {

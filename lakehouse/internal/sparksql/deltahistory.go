@@ -19,6 +19,7 @@ type DeltaCommit struct {
 	Version      string
 	Operation    string
 	UserMetadata string
+	Writer       string // "" if it is not recorded
 	Time         time.Time
 	Parameters   map[string]string
 	Metrics      map[string]string
@@ -56,6 +57,7 @@ func deltaCommitIn(row Row) DeltaCommit {
 		Version:      row.Text(version),
 		Operation:    row.Text(operation),
 		UserMetadata: row.Text(userMetadata),
+		Writer:       writerIn(row),
 		Time:         committed,
 		Parameters:   parseMap(row.Text(parameters)),
 		Metrics:      parseMap(row.Text(metrics)),

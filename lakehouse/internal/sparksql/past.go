@@ -25,6 +25,7 @@ type pastVersions struct {
 // pastVersion is how the present columns stand to those of one earlier version.
 type pastVersion struct {
 	relation string   // for a FROM clause: the version's rows, under the present columns
+	columns  string   // selects those from the table at that version
 	gained   []string // the columns and fields that it did not have
 }
 
@@ -78,8 +79,9 @@ func (p *pastVersions) workOut(ctx context.Context, version string) (pastVersion
 		}
 		list[i] += " AS " + name
 	}
-	relation := fmt.Sprintf("(SELECT %s FROM %s) AS lakefill_then", strings.Join(list, ", "), p.table.AsOf(version))
-	return pastVersion{relation: relation, gained: converter.gained}, nil
+	columns := strings.Join(list, ", ")
+	relation := fmt.Sprintf("(SELECT %s FROM %s) AS lakefill_then", columns, p.table.AsOf(version))
+	return pastVersion{relation: relation, columns: columns, gained: converter.gained}, nil
 }
 
 func unreadableVersion(version string, err error) error {

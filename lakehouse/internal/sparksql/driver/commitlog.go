@@ -41,6 +41,7 @@ type commit struct {
 
 	voidsEarlier bool // it put other rows in the place of all that came before
 	movesColumns bool // it dropped or renamed one
+	isRewrite    bool // it only moved rows to other files
 }
 
 // versionOf takes a commit's version, or "" for the time before the first.
@@ -71,8 +72,7 @@ func findStamped(commits []commit, stamp engine.Stamp) (commit, bool) {
 func stampsOf(newestFirst []commit) ([]engine.Stamp, error) {
 	var stamps []engine.Stamp
 	for _, c := range slices.Backward(newestFirst) {
-		isLakefills := strings.HasPrefix(c.stamp, `{"version":`) && strings.Contains(c.stamp, `"fingerprint":`)
-		if !isLakefills {
+		if !sparksql.IsStamp(c.stamp) {
 			continue
 		}
 		stamp, err := engine.DecodeStamp(c.stamp, c.time)

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/lakefill/lakefill/lakehouse/internal/icebergtag"
@@ -67,7 +68,7 @@ func (l icebergLog) all(ctx context.Context) ([]commit, error) {
 // snapshotsQuery gives a row for each snapshot, and a row "main" whose parent is the current one.
 const snapshotsQuery = `
 SELECT CAST(snapshot_id AS STRING), parent_id, committed_at, try_element_at(summary, '%s'),
-  to_json(map_filter(summary, (key, value) -> key RLIKE '-(records|delete-files)$')) FROM %s
+  to_json(map_concat(map_filter(summary, (key, value) -> key RLIKE '-(records|delete-files)$'), map('operation', operation))) FROM %s
 UNION ALL SELECT 'main', snapshot_id, NULL, NULL, NULL FROM %s WHERE name = 'main'`
 
 // snapshots gives them all, newest first, and the id of the current one.
@@ -88,7 +89,14 @@ func (l icebergLog) snapshots(ctx context.Context) (all []commit, current string
 			continue
 		}
 		committed, _ := time.Parse(time.RFC3339Nano, row.Text(2)) // as every transport spells an instant
-		all = append(all, commit{version: id, parent: parent, time: committed, stamp: row.Text(3), change: changeIn(row.Text(4))})
+		all = append(all, commit{
+			version:   id,
+			parent:    parent,
+			time:      committed,
+			stamp:     row.Text(3),
+			change:    changeIn(row.Text(4)),
+			isRewrite: strings.Contains(row.Text(4), `"operation":"replace"`),
+		})
 	}
 	slices.SortStableFunc(all, func(a, b commit) int { return b.time.Compare(a.time) })
 	return all, current, nil

@@ -90,6 +90,7 @@ func (t *table) Describe(ctx context.Context) (engine.Description, error) {
 		return description, err
 	}
 	t.format.assess(&description)
+	t.describeTimeline(&description)
 	t.publisher = &publisher{
 		session: t.session,
 		checks:  t.checks,
