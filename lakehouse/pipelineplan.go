@@ -29,11 +29,14 @@ func PreparePipeline(ctx context.Context, jobs []*sqlgen.Job, options PipelineOp
 		conns:    map[*sqlgen.Job]*Connection{},
 		prices:   map[*sqlgen.Job]Price{},
 	}
-	for _, job := range jobs {
+	jobs = slices.Clone(jobs)
+	for i, job := range jobs {
 		conn, price, err := options.Connect(job)
 		if err != nil {
 			return nil, err
 		}
+		job = withScriptFitted(ctx, conn, job)
+		jobs[i] = job
 		planner.conns[job] = conn
 		planner.prices[job] = price
 	}

@@ -29,6 +29,7 @@ type Plan struct {
 	Undoes       string    `json:"undoes,omitempty"`       // the id of the run that it takes back
 	Columns      []string  `json:"columns"`                // the table's, each with its type
 	AddsColumns  []string  `json:"adds_columns,omitempty"` // those of Columns that the run adds
+	Script       []string  `json:"script,omitempty"`       // what stands in for the statements of a job that is a script
 	Fills        []string  `json:"fills,omitempty"`        // the only columns that the run sets, if the job is a fill
 	Key          []string  `json:"key,omitempty"`          // by which a fill's values find their rows
 	Gaps         []string  `json:"gaps"`                   // the names of the slices that have no rows now

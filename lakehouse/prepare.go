@@ -57,6 +57,7 @@ func (a alone) queryWarnings(query *sqlgen.Query, around sqlgen.Surroundings) []
 type planner struct {
 	*Backfill
 	role    role
+	script  fittedScript
 	compute engine.Compute
 	allowed hazard.Allowances
 }
@@ -69,7 +70,11 @@ func prepare(ctx context.Context, conn *Connection, job *sqlgen.Job, options Opt
 	if err != nil {
 		return nil, err
 	}
-	job, asked, err := options.selectIn(job)
+	script, err := fitScript(ctx, conn, job)
+	if err != nil {
+		return nil, err
+	}
+	job, asked, err := options.selectIn(script.job)
 	if err != nil {
 		return nil, err
 	}
@@ -97,7 +102,7 @@ func prepare(ctx context.Context, conn *Connection, job *sqlgen.Job, options Opt
 	}
 
 	b := &Backfill{setup: s, draft: newDraft(s)}
-	p := planner{Backfill: b, role: role, compute: compute, allowed: allowed}
+	p := planner{Backfill: b, role: role, script: script, compute: compute, allowed: allowed}
 	if err := p.plan(ctx); err != nil {
 		_ = b.Close() // the first error says more
 		return nil, err
@@ -130,6 +135,9 @@ func (p planner) plan(ctx context.Context) (err error) {
 		return err
 	}
 	p.assignTasks()
+	if err := p.planScript(ctx); err != nil {
+		return err
+	}
 	hazards, err := p.findHazards(ctx)
 	if err != nil {
 		return err

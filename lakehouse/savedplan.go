@@ -141,7 +141,7 @@ func (p *SavedPlan) parseJob(saved savedplan.Job) (*sqlgen.Job, error) {
 		return nil, p.refuseAsStale("the job " + file + " has changed")
 	}
 
-	options := sqlgen.JobOptions{Vars: map[string]string{}}
+	options := sqlgen.JobOptions{Bind: p.Flags["bind"], Vars: map[string]string{}}
 	for _, assignment := range p.Flags["var"] {
 		name, value, hasValue := strings.Cut(assignment, "=")
 		if !hasValue {
@@ -154,6 +154,7 @@ func (p *SavedPlan) parseJob(saved savedplan.Job) (*sqlgen.Job, error) {
 		options.Table = p.flag("table")
 		options.Partition = p.flag("partition")
 		options.Where = p.Flags["where"]
+		options.Grain = p.flag("grain")
 	}
 	return sqlgen.ParseJob(file, []byte(saved.Source), options)
 }

@@ -94,6 +94,9 @@ func (d *driver) newTable(request engine.Request) (*table, error) {
 			Remedy: "Split it over several runs.",
 		}
 	}
+	if err := checkScript(request); err != nil {
+		return nil, err
+	}
 	request.Job = d.withFullName(request.Job)
 	return &table{driver: d, request: request}, nil
 }
@@ -125,6 +128,7 @@ func (t *table) open(ctx context.Context) error {
 		}
 	}
 	t.assessFill()
+	t.assessScriptSettings()
 	d.NoRetries = t.whyNoRetries()
 	t.warnOfWhatIsNotReadBack()
 	return nil

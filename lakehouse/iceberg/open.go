@@ -49,6 +49,9 @@ func (d *driver) Open(ctx context.Context, request engine.Request) (engine.Table
 	}
 	t := &openTable{driver: d, job: request.Job, session: session}
 	t.producer = engine.Produce[producer](request.Producer, producers{t})
+	if err := t.applyScriptSettings(ctx, request); err != nil {
+		return nil, errors.Join(err, session.Close())
+	}
 	if err := t.open(ctx, request); err != nil {
 		return nil, errors.Join(t.producer.explain(ctx, err), session.Close())
 	}

@@ -9,6 +9,8 @@ import (
 	"github.com/lakefill/lakefill/lakehouse/internal/columnfit"
 	"github.com/lakefill/lakefill/lakehouse/internal/rowcheck"
 	"github.com/lakefill/lakefill/sqlgen"
+	"github.com/lakefill/lakefill/sqlgen/job"
+	"github.com/lakefill/lakefill/sqlgen/token"
 )
 
 // fitting is how a query's columns become the table's.
@@ -23,7 +25,7 @@ func (t *table) expectedColumns(returned []rowcheck.Column) []rowcheck.Column {
 	var expected []rowcheck.Column
 	for _, column := range t.columns {
 		found := t.attributeOf(column)
-		hasDefault := found.expression != ""
+		hasDefault := found.expression != "" || job.OmitsColumns(t.job, token.Postgres) // which is then NULL
 		isNeeded := !hasDefault || hasName(namesOf(returned), column.Name) || t.selectsBy(column.Name)
 		if isNeeded && !found.generated {
 			expected = append(expected, column)

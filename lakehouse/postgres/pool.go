@@ -13,6 +13,7 @@ import (
 type pool struct {
 	server *server
 	zone   *time.Location
+	script scriptSettings
 
 	mutex sync.Mutex
 	idle  []*session
@@ -68,7 +69,15 @@ func (p *pool) take(ctx context.Context) (*session, error) {
 		}
 		s.close()
 	}
-	return p.server.connect(ctx, p.zone)
+	s, err := p.server.connect(ctx, p.zone)
+	if err != nil {
+		return nil, err
+	}
+	if err := p.script.apply(ctx, s); err != nil {
+		s.close()
+		return nil, err
+	}
+	return s, nil
 }
 
 func (p *pool) giveBack(s *session) {

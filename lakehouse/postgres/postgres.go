@@ -95,6 +95,7 @@ func (d *driver) Capabilities() engine.Capabilities {
 
 func (d *driver) Open(ctx context.Context, request engine.Request) (engine.Table, error) {
 	f := &format{driver: d, request: request, pool: newPool(d.server, request.Job.Timezone)}
+	f.pool.script = scriptSettingsOf(request)
 	opened, err := sqlengine.Open(ctx, request, f.pool, f)
 	if err != nil {
 		f.pool.close()

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/dustin/go-humanize"
@@ -12,11 +13,15 @@ import (
 	"github.com/lakefill/lakefill/cmd/internal/frame"
 	"github.com/lakefill/lakefill/lakehouse"
 	"github.com/lakefill/lakefill/sqlgen"
+	jobmodel "github.com/lakefill/lakefill/sqlgen/job"
 	"github.com/lakefill/lakefill/sqlgen/token"
 )
 
 // maxFolderFiles bounds the SQL files of a pipeline's folder.
 const maxFolderFiles = 2000
+
+// sqlExtensions are those of a folder's queries and scripts.
+var sqlExtensions = []string{".sql", ".hql", ".hiveql", ".q", ".sparksql", ".pgsql", ".psql"}
 
 // loadJobs reads what plan or run was given: one job, one job in its pipeline, or a folder of jobs.
 func (f *jobFlags) loadJobs(command *cobra.Command, path string, downstream bool) (lakehouse.PlannedJobs, error) {
@@ -43,6 +48,12 @@ func (f *jobFlags) loadFolder(command *cobra.Command, dir string) (lakehouse.Pla
 			Remedy: "Put it in each job's header.",
 		}
 	}
+	if f.grain != "" {
+		return lakehouse.PlannedJobs{}, &sqlgen.InputError{
+			Cause:  "--grain is for one job, and " + dir + " is a folder",
+			Remedy: "Put it in each job's header.",
+		}
+	}
 	members, err := f.loadMembers(command, dir, nil)
 	if err != nil {
 		return lakehouse.PlannedJobs{}, err
@@ -51,7 +62,7 @@ func (f *jobFlags) loadFolder(command *cobra.Command, dir string) (lakehouse.Pla
 		return lakehouse.PlannedJobs{}, &sqlgen.InputError{
 			Path:   dir,
 			Cause:  "this folder holds no job",
-			Remedy: "Put each job in it as a .sql file that starts with a /* lakefill ... */ header.",
+			Remedy: "Put each job in it as a .sql file that starts with a /* lakefill ... */ header, or as a script that replaces a slice.",
 		}
 	}
 	return lakehouse.PlannedJobs{Dir: dir, Pipeline: members}, nil
@@ -70,7 +81,7 @@ func (f *jobFlags) loadMembers(command *cobra.Command, dir string, named *sqlgen
 		case err != nil:
 			return nil, err
 		case job == nil:
-			warn(command, path+" has no /* lakefill header, so it is not part of the pipeline")
+			warn(command, path+" has no /* lakefill header and is no script that replaces a slice, so it is not part of the pipeline")
 		default:
 			members = append(members, job)
 		}
@@ -96,21 +107,21 @@ func (f *jobFlags) jobsBeside(job *sqlgen.Job) []*sqlgen.Job {
 }
 
 // loadMember reads a job that was not named, and so is not subject to --table and --partition.
-// It gives nil for a file with no header.
+// It gives nil for a file that has no header, and is no scheduler's script.
 func (f *jobFlags) loadMember(path string) (*sqlgen.Job, error) {
 	data, err := frame.ReadFile(path, sqlgen.MaxJobBytes)
 	if err != nil {
 		return nil, err
 	}
 	outline, err := sqlgen.ParseOutline(path, token.Decode(data))
-	if err != nil || !outline.HasHeader {
+	if err != nil || !outline.HasHeader && !jobmodel.LooksScheduled(token.Decode(data)) {
 		return nil, err
 	}
 	vars, err := f.variables()
 	if err != nil {
 		return nil, err
 	}
-	return sqlgen.ParseJob(path, data, sqlgen.JobOptions{Vars: vars})
+	return sqlgen.ParseJob(path, data, sqlgen.JobOptions{Vars: vars, Bind: f.bindings})
 }
 
 // sqlFilesIn lists a folder's SQL files, and its programs' jobs.
@@ -128,7 +139,7 @@ func sqlFilesIn(dir string, named *sqlgen.Job) ([]string, error) {
 	for _, entry := range entries {
 		name := entry.Name()
 		path := filepath.Join(dir, name)
-		isSQL := strings.EqualFold(filepath.Ext(name), ".sql")
+		isSQL := slices.Contains(sqlExtensions, strings.ToLower(filepath.Ext(name)))
 		if strings.HasPrefix(name, ".") || !isSQL && !isProgramJob(path) {
 			continue
 		}

@@ -120,7 +120,7 @@ func (c *genCommand) dialectOf(job *sqlgen.Job) (token.Dialect, error) {
 // passedOnFlags are the flags of gen that a DAG passes on to run.
 var passedOnFlags = []string{
 	"config", "connection", "lake", "state",
-	"table", "partition", "var", "where", "allow", "strategy", "no-staging", "keep-going",
+	"table", "partition", "grain", "var", "bind", "where", "allow", "strategy", "no-staging", "keep-going",
 }
 
 func flagsForRun(command *cobra.Command) []string {

@@ -17,17 +17,22 @@ type jobFlags struct {
 	where     []string
 	table     string
 	partition string
+	grain     string
 	vars      []string
+	bindings  []string
 }
 
 // addJobFlags makes a command take one job, with the selection and the hazards that it is run for.
 func (f *jobFlags) addJobFlags(command *cobra.Command, options *lakehouse.Options) {
 	command.Args = cobra.ExactArgs(1)
-	command.ValidArgsFunction = cobra.FixedCompletions([]string{"sql"}, cobra.ShellCompDirectiveFilterFileExt)
+	command.ValidArgsFunction = cobra.FixedCompletions([]string{"sql", "hql"}, cobra.ShellCompDirectiveFilterFileExt)
 	f.addTableFlags(command)
 	addAllowFlag(command, &options.Allow)
 	flags := command.Flags()
-	flags.StringArrayVar(&f.vars, "var", nil, "`name=value` for the marker :name; may be repeated")
+	flags.StringArrayVar(&f.vars, "var", nil, "`name=value` for :name, ${name} and {{ params.name }}; may be repeated")
+	flags.StringArrayVar(&f.bindings, "bind", nil,
+		"`name=spelling` of a variable that is the slice's start, as in dt=yyyyMMdd, or its end, as in until=end:yyyy-MM-dd; may be repeated")
+	flags.StringVar(&f.grain, "grain", "", "the `length` of a slice, such as hour or week, in place of the header's or a script's")
 	flags.StringArrayVar(&f.where, "where", nil, "replace only the rows with this `COLUMN=VALUE`; may be repeated")
 	f.addSelectionFlags(command, options)
 }
@@ -53,7 +58,14 @@ func (f *jobFlags) loadJob(path string) (*sqlgen.Job, error) {
 	if err != nil {
 		return nil, err
 	}
-	return sqlgen.ParseJob(path, data, sqlgen.JobOptions{Table: f.table, Partition: f.partition, Vars: vars, Where: f.where})
+	return sqlgen.ParseJob(path, data, sqlgen.JobOptions{
+		Table:     f.table,
+		Partition: f.partition,
+		Grain:     f.grain,
+		Vars:      vars,
+		Bind:      f.bindings,
+		Where:     f.where,
+	})
 }
 
 func (f *jobFlags) variables() (map[string]string, error) {

@@ -9,7 +9,9 @@ import (
 )
 
 // frozenFlags decide which rows are written, so run --plan takes them from the plan alone.
-var frozenFlags = []string{"from", "to", "dates", "last", "values", "where", "table", "partition", "var", "only-missing", "downstream"}
+var frozenFlags = []string{
+	"from", "to", "dates", "last", "values", "where", "table", "partition", "grain", "var", "bind", "only-missing", "downstream",
+}
 
 // applySavedFlags sets the flags as they were planned. The command line may add hazards, and change how the run goes.
 func (c *runCommand) applySavedFlags() error {

@@ -72,6 +72,7 @@ func (c call) sortOptions(command *cobra.Command) (options, error) {
 	if c.Function != nil { // whose header is all in its arguments
 		delete(known, "table")
 		delete(known, "partition")
+		delete(known, "grain")
 	}
 	ofSession := map[string]*string{"staging": &sorted.session.Staging, "staging_format": &sorted.session.StagingFormat}
 

@@ -104,6 +104,9 @@ func planFacts(plan lakehouse.Plan) facts {
 	if plan.Undoes == "" {
 		list.add(labelFingerprint, plan.Fingerprint)
 	}
+	for _, line := range plan.Script {
+		list.add("Script", line)
+	}
 	list.add("Fills", fills(plan))
 	list.add("Adds", strings.Join(plan.AddsColumns, ", "))
 	list.add(labelResumes, prefixed("run ", plan.Resumes))

@@ -23,6 +23,12 @@ type Request struct {
 	Strategy string
 }
 
+// Query is the job's, or nil if the request runs none.
+func (r Request) Query() *sqlgen.Query {
+	compute, _ := r.Producer.(Compute)
+	return compute.Query
+}
+
 // Producer says where a slice's new rows come from: it is a [Compute] or a [Restore].
 // An engine chooses its way to get them once, with [Produce].
 type Producer interface{ isProducer() }

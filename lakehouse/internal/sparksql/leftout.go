@@ -17,7 +17,7 @@ type fitting struct {
 
 // isLeftOut reports whether the table fills this column for a query that returns those.
 func (t *Table) isLeftOut(column Field, returned []Field) bool {
-	canFill := t.definitions[column.Name] != definition{}
+	canFill := t.definitions[column.Name] != definition{} || t.takesNulls
 	return canFill && !hasField(returned, column.Name)
 }
 
@@ -48,7 +48,7 @@ func (t *Table) fitQuery(returned []Field) (fitting, error) {
 			fitted.identities = append(fitted.identities, column.Name)
 		case defined.Generated != "":
 			fitted.generated[column.Name] = t.asStored(column, castDefinition(defined.Generated, column.Type))
-		default:
+		case defined.Default != "":
 			value = t.asStored(column, castDefinition(defined.Default, column.Type))
 		}
 		fitted.values = append(fitted.values, value)

@@ -90,6 +90,7 @@ func (r *TableReader) FitQuery(ctx context.Context, compute engine.Compute) erro
 	if err := r.fitKey(); err != nil {
 		return err
 	}
+	r.Table.takesNulls = jobmodel.OmitsColumns(r.request.Job, token.Spark)
 	r.fitting, err = r.Table.fitQuery(returned)
 	if err != nil {
 		return r.inJob(err, compute.Query)

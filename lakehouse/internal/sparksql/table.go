@@ -35,6 +35,7 @@ type Table struct {
 	clusteredBy []string
 	definitions map[string]definition // by a column's name
 
+	takesNulls bool        // a column that the run's query leaves out is NULL, as it is for the INSERT of a script
 	added      []Field     // the columns that the run adds
 	hasAdded   atomic.Bool // the table has gained them
 	identities []string    // the identity columns that the run's query leaves out, and only a write can fill

@@ -92,7 +92,7 @@ func (s Step) Statements(turn Turn) ([]string, error) {
 	statements := []string{replace.SetTimeZone(s.plan.Request.Job.Timezone.String())}
 	statements = append(statements, s.spellingGuard()...)
 	statements = append(statements, s.keyGuards...)
-	for _, setting := range s.settings() {
+	for _, setting := range append(s.scriptSettings(), s.settings()...) {
 		statements = append(statements, setting.Statement())
 	}
 	if s.plan.Request.NoStaging {
@@ -109,6 +109,15 @@ func (s Step) Statements(turn Turn) ([]string, error) {
 		statements[i] = escaped
 	}
 	return statements, nil
+}
+
+// scriptSettings are those of the job's script. They come first, so that lakefill's own win.
+func (s Step) scriptSettings() []replace.Setting {
+	query := s.plan.Request.Query()
+	if query == nil {
+		return nil
+	}
+	return replace.ScriptSettings(query, s.plan.TakesSettings)
 }
 
 func (s Step) settings() []replace.Setting {

@@ -32,6 +32,8 @@ type Session struct {
 	zone    *time.Location
 	copies  copies
 	probe   *Session // nil until it is needed
+	// settings are those that were given to Set.
+	settings []string
 
 	lastName         atomic.Int64 // the number in the last name that was made up
 	workersDismissed atomic.Bool  // DuckDB has no threads of its own
@@ -67,6 +69,17 @@ func Open(ctx context.Context, zone *time.Location) (*Session, error) {
 		}
 	}
 	return s, nil
+}
+
+// Set changes a setting, given as name = value, for every statement of the session and of its probe. It comes before any of them.
+func (s *Session) Set(ctx context.Context, settings ...string) error {
+	for _, setting := range settings {
+		if err := s.Exec(ctx, "SET GLOBAL "+setting); err != nil {
+			return err
+		}
+	}
+	s.settings = append(s.settings, settings...)
+	return nil
 }
 
 // Close ends the session and its probe, and removes their temporary files.
@@ -105,6 +118,9 @@ func (s *Session) Probe(ctx context.Context) (*Session, error) {
 		return nil, err
 	}
 	probe.lastName.Store(1 << 40) // so that none of its names is also one of the session's
+	if err := probe.Set(ctx, s.settings...); err != nil {
+		return nil, errors.Join(err, probe.Close())
+	}
 	if err := probe.keepOnlyOptimisers(ctx, filterOptimisers); err != nil {
 		return nil, errors.Join(err, probe.Close())
 	}

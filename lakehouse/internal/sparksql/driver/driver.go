@@ -42,6 +42,10 @@ func (d *Driver) Open(ctx context.Context, request engine.Request) (engine.Table
 	if err != nil {
 		return nil, err
 	}
+	if err := prepareForScript(ctx, session, request); err != nil {
+		session.Close()
+		return nil, err
+	}
 	t := d.newTable(session, request)
 	opened, err := sqlengine.Open(ctx, request, t.checks, t)
 	if err != nil {
