@@ -114,6 +114,7 @@ func (p programPlanner) plan(ctx context.Context, checks rowcheck.Checks) (err e
 	p.draft.summary.OwnWrite = true
 	p.draft.note(found)
 	p.judgeOptions()
+	p.judgeProgramsSelection()
 
 	spelling, err := p.table.Spelling(ctx)
 	p.draft.note(spelling)
@@ -164,6 +165,18 @@ func (p programPlanner) judgeOptions() {
 	if p.draft.checks.ReadOld() && p.table.Describe().Timeline == nil {
 		p.draft.refuse("a check reads the old rows, and this table no longer has them once the program has run.\n" +
 			"  Remove totals, and the checks that read old.")
+	}
+}
+
+// judgeProgramsSelection is [planner.judgeSelection] with no result to look at, so that a typo can only be suspected.
+func (p programPlanner) judgeProgramsSelection() {
+	table := p.table.Describe()
+	if table.ReadsItself {
+		p.draft.refuse(refusalsOfHoles(nil, p.draft.allSlices())...)
+	}
+	if len(table.Scope) > 0 && slices.Max(table.RowsBefore) == 0 {
+		message := "these slices have no row where " + table.Scope.String() + ". Check for a typo."
+		p.draft.warn(engine.Warning{Name: "empty-selection", Message: message})
 	}
 }
 

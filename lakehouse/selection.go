@@ -45,7 +45,7 @@ func (o Options) choosing(some []sqlgen.Slice) Options {
 
 // judgeSelection refuses one that would leave the table at odds with itself, or that is probably mistyped.
 func (p planner) judgeSelection(ctx context.Context) error {
-	if p.table.Describe().ReadsItself && p.compute.Query != nil {
+	if p.table.Describe().ReadsItself {
 		p.draft.refuse(refusalsOfHoles(p.compute.Query, p.draft.allSlices())...)
 	}
 	// What an earlier attempt or an earlier job writes may be the only rows with a value.
@@ -59,9 +59,10 @@ func (p planner) judgeSelection(ctx context.Context) error {
 }
 
 // refusalsOfHoles is for a query that reads its own table, in which each slice may be built on the one before it.
+// The query is nil for a program.
 func refusalsOfHoles(query *sqlgen.Query, all []sqlgen.Slice) []string {
 	ranges := sqlgen.Neighbours(all, len(all))
-	if len(ranges) == 1 || job.ReadsNoEarlierSlice(query) {
+	if len(ranges) == 1 || query != nil && job.ReadsNoEarlierSlice(query) {
 		return nil
 	}
 	beforeHole := ranges[0][len(ranges[0])-1]

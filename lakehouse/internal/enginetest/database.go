@@ -1,11 +1,12 @@
 package enginetest
 
 import (
+	"crypto/sha256"
 	"database/sql"
 	sqldriver "database/sql/driver"
+	"encoding/binary"
 	"errors"
 	"fmt"
-	"hash/fnv"
 	"regexp"
 	"strings"
 	"sync"
@@ -175,8 +176,7 @@ var addFunctions = sync.OnceFunc(func() {
 		return regexp.MatchString(fmt.Sprint(args[1]), fmt.Sprint(args[0]))
 	})
 	add("row_hash", -1, func(args []sqldriver.Value) (sqldriver.Value, error) {
-		hash := fnv.New64()
-		fmt.Fprintf(hash, "%#v", args)
-		return int64(hash.Sum64() >> 24), nil // short enough that a sum does not overflow
+		hash := sha256.Sum256(fmt.Appendf(nil, "%#v", args))      // with a weaker one, like changes to two rows cancel out
+		return int64(binary.BigEndian.Uint64(hash[:]) >> 24), nil // short enough that a sum does not overflow
 	})
 })
