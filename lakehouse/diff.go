@@ -83,6 +83,11 @@ func DiffRun(ctx context.Context, conn *Connection, id string, options DiffOptio
 	table := inspect.Table{Table: opened, Job: past.Job}
 	written := past.WrittenAmong(opened.Describe().Slices)
 	diff := newDiff(id, conn, table, table.Changes(ctx, written, past.Writes))
+	for _, launch := range past.Launches {
+		if launch.Outside != "" {
+			diff.Notes = append(diff.Notes, "Outside these slices, the run "+launch.Outside+".")
+		}
+	}
 	if past.Partial {
 		diff.Notes = append(diff.Notes, "The table no longer records all of the run's commits, so slices may be missing here.")
 	}

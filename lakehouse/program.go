@@ -14,6 +14,7 @@ import (
 	"github.com/lakefill/lakefill/lakehouse/internal/program"
 	"github.com/lakefill/lakefill/lakehouse/internal/rowcheck"
 	"github.com/lakefill/lakefill/sqlgen"
+	jobmodel "github.com/lakefill/lakefill/sqlgen/job"
 )
 
 // programPlanner drafts the backfill of a job whose own program writes the table.
@@ -111,6 +112,7 @@ func (p programPlanner) plan(ctx context.Context, checks rowcheck.Checks) (err e
 		return err
 	}
 	p.draft.summary.Hazards = withoutRepeatedNames(p.draft.summary.Hazards)
+	p.draft.summary.Refusals = slices.Compact(p.draft.summary.Refusals)
 	p.draft.summary.OwnWrite = true
 	p.draft.note(found)
 	p.judgeOptions()
@@ -157,6 +159,12 @@ func (p programPlanner) judgeOptions() {
 	warnIf := func(isAsked bool, name, cause string) {
 		if isAsked {
 			p.draft.warn(engine.Warning{Name: hazard.OwnWrite, Message: name + " has no effect, because " + cause + "."})
+		}
+	}
+	if isAlone := p.role.runID() == ""; isAlone {
+		for _, name := range jobmodel.ProgramOf(p.table.Job).UnusedVars() {
+			message := option.Var + " " + name + " has no effect, because the job has no template {{ params." + name + " }}."
+			p.draft.warn(engine.Warning{Name: "unused-var", Message: message})
 		}
 	}
 	warnIf(o.Sample, option.Sample, "a program cannot be tried without writing the table")

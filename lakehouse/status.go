@@ -116,7 +116,7 @@ func runOf(record engine.RunRecord) Run {
 		Started:     record.Started.Truncate(time.Millisecond),
 		URL:         record.URL,
 		Unread:      record.Unread,
-		Slices:      statesOf(record.Slices),
+		Slices:      statesOf(ledger.SlicesWithDoubts(record)),
 		By:          record.By,
 		Undoes:      record.Undoes,
 		Command:     record.Command,

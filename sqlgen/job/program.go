@@ -100,6 +100,21 @@ func (p *Program) texts() []string {
 	return texts
 }
 
+// UnusedVars lists the variables that no template takes. It lists none if a check in SQL might.
+func (p *Program) UnusedVars() []string {
+	if len(p.job.RowChecks.sql) > 0 {
+		return nil
+	}
+	unused := maps.Clone(p.job.vars)
+	for _, written := range p.texts() {
+		_, used, _ := p.fill(written, p.sampleSlice()) // a mistake is reported by whatever starts the program
+		for _, name := range used {
+			delete(unused, name)
+		}
+	}
+	return slices.Sorted(maps.Keys(unused))
+}
+
 // Fingerprint identifies what is started for a slice, and the keys that cut slices. Runs store it, so what it hashes must not change.
 func (p *Program) Fingerprint() string {
 	j := p.job

@@ -81,7 +81,8 @@ func (j *Job) checkProgramKeys() error {
 	case j.Batch > 1:
 		return j.KeyError("batch", "a program is started for one slice at a time, so it takes no batch", "Remove batch.")
 	case j.Declares("fill"):
-		return j.KeyError("fill", "a program writes whole rows by itself, so it cannot be a fill", "Remove fill, or write the job as a query.")
+		return j.KeyError("fill", "a program writes whole rows by itself, so it cannot be a fill",
+			"Remove fill, or write the job as a query.")
 	}
 	return nil
 }

@@ -97,3 +97,9 @@ func TestAProgramsFingerprintCoversWhatItIsStartedWith(t *testing.T) {
 	assert.NotEqual(t, first, fingerprint(command, map[string]string{"region": "US"}))
 	assert.NotEqual(t, first, fingerprint(command+"\ngrain: week", map[string]string{"region": "EU"}))
 }
+
+func TestAProgramTellsOfVariablesThatItDoesNotTake(t *testing.T) {
+	j, err := parseProgram("command: [run, '{{ params.region }}', '${zone}']", map[string]string{"region": "EU", "zone": "1", "regoin": "US"})
+	require.NoError(t, err)
+	require.Equal(t, []string{"regoin"}, job.ProgramOf(j).UnusedVars())
+}

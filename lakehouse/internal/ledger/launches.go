@@ -51,3 +51,20 @@ func writesOfLaunches(run engine.RunRecord) Writes {
 	}
 	return writes
 }
+
+// SlicesWithDoubts gives a run's slices as they are shown. One whose launch nobody saw end is not simply pending.
+func SlicesWithDoubts(run engine.RunRecord) []engine.SliceRecord {
+	shown := slices.Clone(run.Slices)
+	for _, launch := range run.Launches {
+		if launch.Ended || run.Live {
+			continue
+		}
+		for i, slice := range shown {
+			if slice.Status == engine.Pending && slices.Contains(launch.Slices, slice.Start) {
+				shown[i].Message = "its write was started and not seen to end, so the table may have changed"
+				shown[i].Uncertain = true
+			}
+		}
+	}
+	return shown
+}

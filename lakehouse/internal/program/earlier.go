@@ -90,20 +90,20 @@ func StopLost(ctx context.Context, runs []engine.RunRecord) error {
 }
 
 // refusalBesideLost names a run of a scheduler's job that a dead run has left going, or gives "".
-func refusalBesideLost(ctx context.Context, scheduler engine.Scheduler, run engine.RunRecord) (string, error) {
-	for _, launch := range run.Launches {
+func refusalBesideLost(ctx context.Context, scheduler engine.Scheduler, run string, launches []engine.Launch) (string, error) {
+	for _, launch := range launches {
 		if launch.Ended || launch.Token == "" || scheduler == nil {
 			continue
 		}
 		active, err := scheduler.ActiveRuns(ctx, launch.Job)
 		if err != nil {
-			return "", fmt.Errorf("looking for the job that run %s started: %w", run.ID, err)
+			return "", fmt.Errorf("looking for the job that run %s started: %w", run, err)
 		}
 		for _, other := range active {
 			// If the reply to the start was never noted, any run of the job may be the one.
 			if launch.JobRun == other.ID || launch.JobRun == 0 {
-				return fmt.Sprintf("the job that run %s started is still going on at %s\n  Wait for it or cancel it there, or resume that run.",
-					run.ID, other.URL), nil
+				const remedy = "Wait for it or cancel it there, or resume that run."
+				return fmt.Sprintf("the job that run %s started is still going on at %s\n  %s", run, other.URL, remedy), nil
 			}
 		}
 	}
@@ -117,9 +117,9 @@ func standingRuns(journals []engine.RunRecord) []engine.RunRecord {
 	for _, run := range slices.Backward(journals) {
 		switch {
 		case isUndone[run.ID]:
-		case run.Undoes != "":
-			isUndone[run.Undoes] = isUndone[run.Undoes] || run.Status == ledger.StatusDone && run.Fingerprint == UndoFingerprint(run.Undoes, false)
-		case len(run.Launches) > 0:
+		case run.Status == ledger.StatusDone && run.Fingerprint == UndoFingerprint(run.Undoes, false):
+			isUndone[run.Undoes] = true
+		case run.Undoes == "" && len(run.Launches) > 0:
 			standing = append(standing, run)
 		}
 	}

@@ -33,6 +33,11 @@ func (s step) removesOutside() bool {
 	return slices.ContainsFunc(s.change.changedOutside(), func(at cell) bool { return s.change[at].removes })
 }
 
+// onlyRemoves is true of the first half of an overwrite, where that is two commits.
+func (s step) onlyRemoves() bool {
+	return len(s.change) > 0 && !slices.ContainsFunc(sortedCells(s.change), func(at cell) bool { return s.change[at].adds })
+}
+
 // effect is what happened to the table during one launch.
 type effect struct {
 	// change is the program's.
@@ -165,7 +170,7 @@ func (g grid) effectOf(ctx context.Context, launch engine.Launch, ended time.Tim
 }
 
 // effectOfLost is for a launch whose end nobody saw. It takes the program to have ended with the first commit that gave
-// the slice rows or, with none, the first that touched it. So a later write to the slice counts as another writer's.
+// the slice rows or, with none, the first that touched it or only removed rows. So a later write counts as another writer's.
 func (g grid) effectOfLost(ctx context.Context, launch engine.Launch) (effect, error) {
 	log, err := g.table.logSince(ctx, launch)
 	if err != nil {
@@ -178,12 +183,13 @@ func (g grid) effectOfLost(ctx context.Context, launch engine.Launch) (effect, e
 	}
 	last := slices.IndexFunc(steps, func(s step) bool { return fillsSlice(s) && !s.IsStamped })
 	if last < 0 {
-		last = slices.IndexFunc(steps, step.touchesSlice)
+		last = slices.IndexFunc(steps, func(s step) bool { return s.touchesSlice() || s.onlyRemoves() })
 	}
 	return attribute(steps[:last+1]), nil
 }
 
-// effectWithoutVersions has no commits to go by. A partition that has grown is left to other writers, and any other change is the program's.
+// effectWithoutVersions has no commits to go by.
+// A partition that has grown is left to other writers, and any other change is the program's.
 func effectWithoutVersions(before, after census) effect {
 	found := effect{change: change{}, leftAlone: change{}}
 	for at, part := range changeBetween(before, after) {

@@ -76,7 +76,8 @@ func (t *Table) starterFor(run Run) (starter, error) {
 	case program.ScheduledJob == 0:
 		return newCommand(t.job), nil
 	case run.Scheduler == nil:
-		return nil, program.Error("this connection has no such jobs", "Use the connection of the job's workspace, or start it with command.")
+		return nil, program.Error("this connection has no such jobs",
+			"Use the connection of the job's workspace, or start it with command.")
 	}
 	return scheduled{program: program, scheduler: run.Scheduler}, nil
 }
@@ -137,7 +138,7 @@ func (r Run) findOtherRuns(ctx context.Context, start ledger.Decision, found *in
 		if run.Live || run.ID == start.Resumes {
 			continue
 		}
-		refusal, err := refusalBesideLost(ctx, r.Scheduler, run)
+		refusal, err := refusalBesideLost(ctx, r.Scheduler, run.ID, run.Launches)
 		if err != nil {
 			return err
 		}

@@ -127,7 +127,7 @@ func (r *restorer) readBack(ctx context.Context, work engine.Work, launch *engin
 	case len(reaching) == 0:
 		return failure("the write ended without an error, and the table's history has no such commit")
 	}
-	return failure(fmt.Sprintf("it was written, but the table does not hold exactly the old rows: another writer may have changed them too\n"+
+	return failure(fmt.Sprintf("it was written, but the table may not hold exactly the old rows: look for another writer\n"+
 		"  The rows from just before the commit are in version %s.", written.own[0].parent.Version))
 }
 

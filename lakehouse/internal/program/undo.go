@@ -54,7 +54,8 @@ func (t *Table) PlanUndo(ctx context.Context, past *ledger.Past, scheduler engin
 	}
 	if refusal == "" {
 		if err := p.plan(ctx); err != nil {
-			refusal = fmt.Sprintf("the undo has expired, or what run %s changed cannot be read: %v\n  Use the table's own history.", past.ID, err)
+			refusal = fmt.Sprintf("the undo has expired, or what run %s changed cannot be read: %v\n  Use the table's own history.",
+				past.ID, err)
 		}
 	}
 	if refusal != "" {
@@ -77,7 +78,7 @@ func (p *undoPlanner) refusal(ctx context.Context, scheduler engine.Scheduler) (
 		return fmt.Sprintf("the table no longer has %s, so its old rows would not fit.\n  They are in its version %s: use its own history.",
 			listOf(lost), first.Before), nil
 	}
-	return refusalBesideLost(ctx, scheduler, engine.RunRecord{Attempt: engine.Attempt{RunRef: engine.RunRef{ID: p.past.ID}}, Launches: p.past.Launches})
+	return refusalBesideLost(ctx, scheduler, p.past.ID, p.past.Launches)
 }
 
 func (p *undoPlanner) plan(ctx context.Context) error {

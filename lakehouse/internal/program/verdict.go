@@ -87,7 +87,8 @@ func (a *attempt) breachOfLimits(holds int64) string {
 	replaced := fmt.Sprintf("the program replaced %s with %s", spellRows(a.launch.OldRows), humanize.Comma(holds))
 	switch breached {
 	case replace.EmptySlice:
-		return fmt.Sprintf("%s (empty-slice)\n  Check its source, or pass %s if it should be empty.", replaced, a.allowance(hazard.EmptySlice))
+		return fmt.Sprintf("%s (empty-slice)\n  Check its source, or pass %s if it should be empty.",
+			replaced, a.allowance(hazard.EmptySlice))
 	case replace.MinRows:
 		return fmt.Sprintf("%s, and min_rows is %s\n  Check its source, or lower min_rows in the job.",
 			replaced, humanize.Comma(a.task.Checks.MinRows))

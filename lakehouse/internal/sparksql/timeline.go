@@ -46,7 +46,8 @@ func (v Versions) rowsAt(ctx context.Context, version engine.Version) (string, e
 		return noRows + " WHERE false", err
 	}
 	past, err := r.past.at(ctx, version)
-	return fmt.Sprintf("SELECT %s, %s AS %s FROM %s", past.columns, r.Table.fileName(), engine.OriginColumn, r.Table.AsOf(string(version))), err
+	origin := r.Table.fileName() + " AS " + engine.OriginColumn
+	return fmt.Sprintf("SELECT %s, %s FROM %s", past.columns, origin, r.Table.AsOf(string(version))), err
 }
 
 // Changes first finds which partitions have other files, for which it reads only the key. The rows of all others are then left unread.

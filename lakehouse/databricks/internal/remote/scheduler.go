@@ -116,7 +116,9 @@ func (s Scheduler) FollowJob(ctx context.Context, id int64) (engine.JobEnd, erro
 		}
 		if api.Pause(ctx, began) != nil {
 			isCancelled = true
-			err := api.Do(lasting, s.Client, func(ctx context.Context, sdk api.SDK) error { return jobs.NewJobs(sdk).CancelRunByRunId(ctx, id) })
+			err := api.Do(lasting, s.Client, func(ctx context.Context, sdk api.SDK) error {
+				return jobs.NewJobs(sdk).CancelRunByRunId(ctx, id)
+			})
 			if err != nil {
 				return engine.JobEnd{}, fmt.Errorf("cancelling the job's run: %w", err)
 			}
