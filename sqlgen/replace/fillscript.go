@@ -31,7 +31,7 @@ func (w *Writer) useFill(request Request) error {
 	}
 	w.Job.Columns = w.fill.Given()
 	w.route = ByStatement
-	w.strategy = fillStrategy(w.Target, w.fill.Columns)
+	w.strategy = fillStrategy(w.Target)
 	return nil
 }
 
@@ -41,8 +41,8 @@ func refuseFill(request Request) error {
 	case request.Route == ByDeclarativePipeline:
 		return j.KeyError("fill", "a declarative pipeline gives whole rows, and this job is a fill", "Choose another --format.")
 	case target.OverwritesPartitions:
-		return j.KeyError("fill", "a table of plain files cannot be updated in place, and a script that rewrote it could lose another's write",
-			"Use lakefill run, or convert the table to Delta or Iceberg.")
+		const cause = "a table of plain files cannot be updated in place, and a script that rewrote it could lose another's write"
+		return j.KeyError("fill", cause, "Use lakefill run, or convert the table to Delta or Iceberg.")
 	case request.Strategy != "" && request.Strategy != target.strategies[0].name:
 		return j.KeyError("fill", "a fill updates rows in place, and "+request.Strategy+" replaces them", "Leave out --strategy.")
 	}
@@ -57,15 +57,14 @@ var fillSteps = map[token.Dialect]func(*Writer, batch) []string{
 	token.BigQuery:  bigQueryFill,
 }
 
-func fillStrategy(target *Target, columns []string) strategy {
+func fillStrategy(target *Target) strategy {
 	step := fillSteps[target.Dialect]
 	if target.Spark != nil {
 		step = sparkFill
 	}
 	return strategy{
 		notice: fixedNotice(
-			fmt.Sprintf("lakefill: for the target %s. Each step updates %d of the table's columns in place, all or nothing. Add new ones first.",
-				target.Name, len(columns)),
+			"lakefill: for the target "+target.Name+". Each step fills columns in place, all or nothing. Add any new ones first.",
 			"A row that gets no value keeps its own. Have the client stop at the first error.",
 		),
 		write: func(w *Writer, batches []batch) []string { return step(w, batches[0]) },

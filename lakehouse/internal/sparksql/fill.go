@@ -55,7 +55,7 @@ func (r *TableReader) fitValues(returned []Field) ([]string, error) {
 func (r *TableReader) AssessFill(_ context.Context, description *engine.Description) error {
 	const wholeRows = "Use a job that gives whole rows, or the MERGE that lakefill gen writes for this one."
 	if r.Table.Policies.Any() {
-		description.Refuse("the table has a row filter or a column mask, so a fill would write back rows that it cannot read whole", wholeRows)
+		description.Refuse("the table has a row filter or a column mask, so a fill cannot read the rows that it writes back", wholeRows)
 	}
 	for _, column := range r.Table.Columns {
 		defined := r.Table.definitions[column.Name]
