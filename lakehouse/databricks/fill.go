@@ -29,9 +29,16 @@ func (t *table) countUnfilled(ctx context.Context, work engine.Work, records []e
 	if !job.IsFill(t.request.Job) || work.Serial {
 		return
 	}
+	if err := t.countBatches(ctx, work, records); err != nil && ctx.Err() == nil {
+		work.Notice("The warehouse could not count all the rows that get no value, and the run goes on without that: " + err.Error())
+	}
+}
+
+// countBatches goes on after an error, and gives the first.
+func (t *table) countBatches(ctx context.Context, work engine.Work, records []engine.SliceRecord) error {
 	session, err := t.driver.zones.sessionFor(ctx, t.request.Job)
 	if err != nil {
-		return
+		return err
 	}
 	byName := map[string]*engine.SliceRecord{}
 	for i := range records {
@@ -51,5 +58,5 @@ func (t *table) countUnfilled(ctx context.Context, work engine.Work, records []e
 		}
 		counting.Go(func() error { return work.Pace.Bounded(ctx, len(batch), count) })
 	}
-	_ = counting.Wait() // the tasks meet the same errors, and report them
+	return counting.Wait()
 }

@@ -37,7 +37,7 @@ func (f *jobFlags) loadJobs(command *cobra.Command, path string, downstream bool
 		return jobs, nil
 	}
 	others, err := f.loadMembers(command, jobs.Dir, named)
-	jobs.Pipeline = append([]*sqlgen.Job{named}, others...)
+	jobs.Pipeline = append([]*sqlgen.Job{named}, withoutMakersOf(named, others)...)
 	return jobs, err
 }
 
@@ -103,7 +103,18 @@ func (f *jobFlags) jobsBeside(job *sqlgen.Job) []*sqlgen.Job {
 			others = append(others, other)
 		}
 	}
-	return others
+	return withoutMakersOf(job, others)
+}
+
+// withoutMakersOf leaves out the other jobs of a named fill's table. The fill changes the rows that those have made,
+// and none of them is to run.
+func withoutMakersOf(named *sqlgen.Job, others []*sqlgen.Job) []*sqlgen.Job {
+	if !jobmodel.IsFill(named) {
+		return others
+	}
+	return slices.DeleteFunc(others, func(other *sqlgen.Job) bool {
+		return other.Connection == named.Connection && sqlgen.TableName(other.Table).Matches(named.Table)
+	})
 }
 
 // loadMember reads a job that was not named, and so is not subject to --table and --partition.

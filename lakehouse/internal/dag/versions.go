@@ -35,7 +35,7 @@ func (t *Table) checkSuccession(older, newer *sqlgen.Job) error {
 	switch {
 	case (olderEnds.IsZero() || newerStarts.IsZero()) && job.IsFill(older) != job.IsFill(newer):
 		return refuse("fill", "one of them is a fill, whose values the other would overwrite",
-			"Move the fill out of the folder and run it by itself, and have the other job give the column from now on.")
+			"Run the fill by its own name. Then have the other job give the column, and take the fill out of the folder.")
 	case olderEnds.IsZero() || newerStarts.IsZero():
 		return refuse("valid", "their dates overlap",
 			"Give each its own dates, as with valid: {to: 2025-02-28} and valid: {from: 2025-03-01}, or move one out of the folder.")
