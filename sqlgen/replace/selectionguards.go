@@ -109,9 +109,10 @@ func (w *Writer) texts(values []string) string {
 func paddedTextGuards(w *Writer, c choice, predicate string) []guard {
 	column := token.Spark.QuoteName(c.column)
 	stored := "concat(" + token.Spark.CastToText(column) + ", '')" // Spark pads a constant only beside the bare column
+	isPadded := fmt.Sprintf("%s AND %s NOT IN (%s)", token.Spark.IsText(column), stored, w.texts(c.values))
 	return []guard{{
 		cause:     "a selected column is a CHAR that pads its values, so give each with its blanks, as in",
-		offenders: fmt.Sprintf("%s\n  AND %s AND %s NOT IN (%s)", w.oldRows(predicate), token.Spark.IsText(column), stored, w.texts(c.values)),
+		offenders: w.oldRows(predicate) + "\n  AND " + isPadded,
 		example:   `'"' || ` + stored + ` || '"'`,
 	}}
 }
@@ -124,11 +125,12 @@ func paddedChoiceGuards(w *Writer, c choice, predicate string) []guard {
 	column := token.Spark.QuoteName(c.column)
 	text := token.Spark.CastToText(column)
 	folder := token.Spark.QuoteText("/" + strings.ToLower(c.column) + "=")
-	path := "lower(input_file_name())"
+	const path = "lower(input_file_name())"
+	inOtherFolder := fmt.Sprintf("instr(%s, %s) > 0 AND instr(%[1]s, %[2]s || %[3]s || '/') = 0", path, folder, text)
 	integerRows := "SELECT * FROM " + w.oldRows(predicate) + " AND typeof(" + column + ") LIKE '%int'"
 	return []guard{{
 		cause:     paddedFolder,
-		offenders: fmt.Sprintf("(%s)\nWHERE instr(%s, %s) > 0 AND instr(%[2]s, %[3]s || %[4]s || '/') = 0", integerRows, path, folder, text),
+		offenders: "(" + integerRows + ")\nWHERE " + inOtherFolder,
 		example:   text,
 	}}
 }

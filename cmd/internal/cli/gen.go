@@ -45,7 +45,8 @@ type outputFile struct {
 func newGenCommand(p *program) *cobra.Command {
 	c := &genCommand{program: p}
 	command := &cobra.Command{
-		Use:   "gen JOB --from DATE {--to DATE --target TARGET | --format airflow | --format dbt}",
+		Use: "gen JOB {--from DATE [--to DATE] | --dates LIST | --last TIME | --values LIST} " +
+			"{--target TARGET | --format airflow | --format dbt}",
 		Short: "Write a backfill's statements, script, notebook, DAG or dbt model, with no connection",
 		Example: `  lakefill gen orders.sql --from 2025-03-01 --to 2025-03-31 --target delta
   lakefill gen orders.sql --from 2025-03-01 --to 2025-03-31 --target spark --out statements/

@@ -82,7 +82,7 @@ func FindFormat(name string, j *job.Job, target *replace.Target) (*Format, error
 	case format.Route == replace.ByDeclarativePipeline && !target.Spark.HasDeclarativePipelines:
 		return nil, &job.InputError{Cause: "a pipeline is for Databricks", Remedy: "Pass --target databricks."}
 	case format.Route == replace.ByDeclarativePipeline && len(job.ScopeOf(j)) > 0:
-		return nil, j.KeyError("where", "a pipeline's definition is for the whole table, and with a scope its updates could erase other rows",
+		return nil, j.KeyError("where", "a pipeline defines the whole table, and with a scope its updates could erase other rows",
 			"Generate it with no scope. For a table that no pipeline owns, use --format sql.")
 	case format.Route == replace.ByDeclarativePipeline && j.Grain == job.Value:
 		return nil, j.KeyError("grain", "a pipeline's updates take a range of dates, and this job's slices are values",
