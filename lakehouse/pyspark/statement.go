@@ -20,6 +20,7 @@ const (
 
 type statementRequest struct {
 	Session   string `json:"session"`
+	Owner     string `json:"owner"` // the driver's session, by which a later kernel finds the statement
 	Statement string `json:"statement"`
 	Wants     string `json:"wants"`
 	// Borrows holds the settings that the caller's own session has for this statement alone.
@@ -81,7 +82,7 @@ func hasVerb(code []token.Token, verbs ...string) bool {
 
 func writesRows(code []token.Token) bool { return hasVerb(code, "INSERT", "MERGE", "DELETE", "UPDATE") }
 
-// changesSession reports whether a statement would leave a setting or a view behind.
+// changesSession reports whether a statement would leave a setting, a view or a function behind.
 func changesSession(code []token.Token) bool {
 	const longestOpening = 4 // CREATE OR REPLACE TEMPORARY
 	if hasVerb(code, "CREATE") {
@@ -91,11 +92,11 @@ func changesSession(code []token.Token) bool {
 			}
 		}
 	}
-	return hasVerb(code, "SET", "RESET", "USE")
+	return hasVerb(code, "SET", "RESET", "USE", "ADD")
 }
 
-var errNoCopy = errors.New("this SparkSession cannot be copied, and a script's settings and views would stay in it\n" +
-	"  Make the job a function or one SELECT, or run it on a connection of the type spark")
+var errNoCopy = errors.New("this SparkSession cannot be copied, so what the script adds to it would stay there\n" +
+	"  Add that in a cell and take it out of the script, or use a connection of the type spark")
 
 // run sends a statement to the session's copy. One that reads the job's DataFrames goes to the caller's own session, which has them.
 func (s *session) run(ctx context.Context, statement, wants string) (statementReply, error) {
@@ -110,7 +111,7 @@ func (s *session) run(ctx context.Context, statement, wants string) (statementRe
 		return statementReply{}, err
 	}
 
-	request := statementRequest{Statement: withViews, Wants: wants}
+	request := statementRequest{Owner: s.id, Statement: withViews, Wants: wants}
 	if s.isCopy && len(calls) == 0 {
 		request.Session = s.id
 	} else {
@@ -133,7 +134,7 @@ func (s *session) run(ctx context.Context, statement, wants string) (statementRe
 // settingsToBorrow gives the fewest that a statement needs. Computing a DataFrame needs only the time zone as a rule,
 // so the function can go on building the next ones.
 func (s *session) settingsToBorrow(statement string, writes, readsFrames bool) (settings map[string]string, isPrivate bool) {
-	needsOwnSQL := !readsFrames || strings.Contains(statement, "${") || strings.Contains(statement, "VERSION AS OF")
+	needsOwnSQL := writes || !readsFrames || strings.Contains(statement, "${") || strings.Contains(statement, "VERSION AS OF")
 	settings = map[string]string{}
 	for key, value := range s.currentSettings() {
 		purpose := driver.PurposeOf(key)

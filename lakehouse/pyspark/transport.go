@@ -43,6 +43,13 @@ func (t *transport) callersOwn() *session {
 	return &session{transport: t, id: uuid.NewString(), settings: map[string]string{}, frames: newFrames()}
 }
 
+// hasForbidden reports whether the platform has refused a setting.
+func (t *transport) hasForbidden(key string) bool {
+	t.mutex.Lock()
+	defer t.mutex.Unlock()
+	return t.forbidden[key]
+}
+
 // sessionRequest is about one copy of the caller's session.
 type sessionRequest struct {
 	Session string `json:"session"`

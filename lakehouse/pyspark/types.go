@@ -31,7 +31,8 @@ func (d *dataType) UnmarshalJSON(data []byte) error {
 	case "struct":
 		d.Kind = "STRUCT"
 		for _, field := range nested.Fields {
-			d.Fields = append(d.Fields, sparksql.Field{Name: field.Name, Type: sparksql.Type(field.Type), Declared: field.Metadata.Declared})
+			converted := sparksql.Field{Name: field.Name, Type: sparksql.Type(field.Type), Declared: field.Metadata.Declared}
+			d.Fields = append(d.Fields, converted)
 		}
 	case "array":
 		d.Kind = "ARRAY"

@@ -22,21 +22,27 @@ func WithKeys(path string, data []byte, keys map[string]json.RawMessage) ([]byte
 	if len(keys) == 0 {
 		return []byte(source), nil
 	}
+	// A header would make any file pass for a job.
+	if err := checkKindOfFile(path, data); err != nil {
+		return nil, err
+	}
 	// A broken header is reported on its own lines.
 	if _, err := ParseOutline(path, source); err != nil {
 		return nil, err
 	}
 
-	before, own, after := "/* lakefill", "", "*/ "+source
-	if place, found := findHeader(source); found {
-		before, own, after = source[:place.start], source[place.start:place.end], source[place.end:]
+	if _, hasHeader := findHeader(source); !hasHeader {
+		source = "/* lakefill */ " + source
 	}
+	place, _ := findHeader(source)
+	own := source[place.start:place.end]
 	pairs, err := pairsWith(asPlainSpaces(own), keys)
 	if err != nil {
 		return nil, &InputError{Path: path, Cause: "the job's keys cannot be read: " + err.Error()}
 	}
 	lineBreaks := strings.Repeat("\n", strings.Count(own, "\n"))
-	return []byte(before + " " + onOneLine(&yaml.Node{Kind: yaml.MappingNode, Content: pairs}) + lineBreaks + after), nil
+	header := onOneLine(&yaml.Node{Kind: yaml.MappingNode, Content: pairs})
+	return []byte(source[:place.start] + " " + header + lineBreaks + source[place.end:]), nil
 }
 
 // pairsWith gives the names and values of a header, in turn, once the keys have been put in.

@@ -69,10 +69,10 @@ func (c call) sortOptions(command *cobra.Command) (options, error) {
 	if c.Run == nil {
 		headerKeys = job.HeaderKeys()
 	}
-	if c.Function != nil { // whose header is all in its arguments
-		delete(known, "table")
-		delete(known, "partition")
-		delete(known, "grain")
+	if c.Function != nil { // whose query is written to fit its header
+		maps.DeleteFunc(known, func(keyword string, _ *pflag.Flag) bool {
+			return slices.Contains(headerKeys, keyword) && keyword != "where" && keyword != "connection"
+		})
 	}
 	ofSession := map[string]*string{"staging": &sorted.session.Staging, "staging_format": &sorted.session.StagingFormat}
 
@@ -81,7 +81,9 @@ func (c call) sortOptions(command *cobra.Command) (options, error) {
 		if err != nil {
 			return options{}, err
 		}
-		flag, isKey, setting := known[keyword], slices.Contains(headerKeys, keyword), ofSession[keyword]
+		flag := known[keyword]
+		isKey := slices.Contains(headerKeys, keyword)
+		setting := ofSession[keyword]
 		switch {
 		case flag == nil && !isKey && setting == nil:
 			all := slices.Concat(slices.Collect(maps.Keys(known)), headerKeys, slices.Collect(maps.Keys(ofSession)))

@@ -106,7 +106,7 @@ func perform(ctx context.Context, asked call, engines connect.Engines, client *w
 	return ended
 }
 
-const flagsInPython = "In Python a flag is a keyword argument, as in allow=\"shrink\", restart=True, first=\"2025-03-01\" or last=\"2025-03-31\"."
+const flagsInPython = `In Python a flag is a keyword argument, as in allow="shrink" or restart=True. --from and --to are first and last.`
 
 // messageOf words a command's failure for an exception. The report says why a run failed.
 func messageOf(err error, report string) string {

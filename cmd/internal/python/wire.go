@@ -13,6 +13,8 @@ type message struct {
 	Kind string `json:"kind"`
 	ID   int    `json:"id,omitempty"` // of the request that is made or cancelled
 	Body any    `json:"body,omitempty"`
+	// RunsToEnd marks a request that is never cancelled, and that the package must let finish even if the program goes.
+	RunsToEnd bool `json:"runs_to_end,omitempty"`
 }
 
 // answer is a line of JSON from the package, after its opening: the reply to a request, or an interrupt.
@@ -87,7 +89,7 @@ var errGone = errors.New("the Python program has gone")
 // Ask is as pyspark.Client describes.
 func (w *wire) Ask(ctx context.Context, kind string, request, reply any) error {
 	id, replies := w.expect()
-	w.send(message{Kind: kind, ID: id, Body: request})
+	w.send(message{Kind: kind, ID: id, Body: request, RunsToEnd: ctx.Done() == nil})
 	stopWatching := context.AfterFunc(ctx, func() { w.send(message{Kind: "cancel", ID: id}) })
 	defer stopWatching()
 	select {
