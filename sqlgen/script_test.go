@@ -200,7 +200,7 @@ func TestTemplatesOfAQuery(t *testing.T) {
 	options := sqlgen.JobOptions{
 		Table: "t", Partition: "d",
 		Vars: map[string]string{"n": "-3", "db": "sales", "none": "", "who": "o'b"},
-		Bind: []string{"dt=yyyyMMdd", "until=end:yyyy-MM-dd"},
+		Bind: []string{"dt=yyyyMMdd", "until=end:yyyy-MM-dd", "before=previous:yyyyMMdd", "last=last:yyyy-MM-dd HH:mm:ss"},
 	}
 	for template, want := range map[string]string{
 		"${dt}, '${hiveconf:dt}', :dt, t_${dt}, ${until}":         "20250307, '20250307', '20250307', t_20250307, '2025-03-08'",
@@ -213,6 +213,7 @@ func TestTemplatesOfAQuery(t *testing.T) {
 		`'{{ macros.ds_format(ds, '%Y-%m-%d', "%d/%m/%Y") }}'`:                  "'07/03/2025'",
 		"'{{ (logical_date - macros.timedelta(days=7)).strftime('%Y%m') }}'":    "'202502'",
 		"'{{ ds[:7] }}', '{{ execution_date.subtract(months=1) | ds_nodash }}'": "'2025-03', '20250207'",
+		"'${before}', '${last}'":                                                "'20250306', '2025-03-07 23:59:59'",
 		"'{{ params.missing | default('x') }}'":                                 "'x'",
 	} {
 		parsed, _, err := readScript("SELECT "+template, options, token.Postgres)

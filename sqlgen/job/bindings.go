@@ -18,34 +18,61 @@ const (
 	bindOptionRemedy = "Write it as --bind dt=yyyyMMdd, or --bind until=end:yyyy-MM-dd for the slice's end. Use yyyy, MM, dd and HH."
 )
 
-// binding makes a variable of a slice's start or end. The zero binding is that of a slice's value, under grain: value.
+// binding makes a variable of a time of the slice. The zero binding is that of a slice's value, under grain: value.
 type binding struct {
 	written string
 	pieces  spelling
-	isEnd   bool
+	moment  moment
 }
 
-// zeroMinutes spells the minutes and seconds of a pattern, which are none at a slice's bound.
-var zeroMinutes = strings.NewReplacer("HH:mm:ss", "HH:00:00", "HH:mm", "HH:00", "HHmmss", "HH0000", "HHmm", "HH00")
+// moment is a time of a slice.
+type moment int
+
+const (
+	atStart moment = iota
+	atEnd
+	atLast     // just before the end, so that a day is the slice's last
+	atPrevious // the start of the slice before
+)
+
+var momentNames = map[string]moment{"start": atStart, "end": atEnd, "last": atLast, "previous": atPrevious}
+
+// These spell the minutes and seconds of a pattern, which are the same for every slice.
+var (
+	firstMinute = strings.NewReplacer("HH:mm:ss", "HH:00:00", "HH:mm", "HH:00", "HHmmss", "HH0000", "HHmm", "HH00")
+	lastMinute  = strings.NewReplacer("HH:mm:ss", "HH:59:59", "HH:mm", "HH:59", "HHmmss", "HH5959", "HHmm", "HH59")
+)
 
 func parseBinding(written string) (binding, error) {
-	pattern, isEnd := strings.CutPrefix(written, "end:")
-	pieces, err := parseSpelling(zeroMinutes.Replace(strings.TrimPrefix(pattern, "start:")))
+	prefix, pattern, _ := strings.Cut(written, ":")
+	at, hasPrefix := momentNames[prefix]
+	if !hasPrefix {
+		pattern = written
+	}
+	minutes := firstMinute
+	if at == atLast {
+		minutes = lastMinute
+	}
+	pieces, err := parseSpelling(minutes.Replace(pattern))
 	if err != nil {
 		return binding{}, err
 	}
 	if len(pieces.fields()) == 0 {
 		return binding{}, fmt.Errorf("%q spells no part of a date", written)
 	}
-	return binding{written: written, pieces: pieces, isEnd: isEnd}, nil
+	return binding{written: written, pieces: pieces, moment: at}, nil
 }
 
 func (b binding) text(s Slice) string {
 	switch {
 	case b.pieces == nil:
 		return s.value
-	case b.isEnd:
+	case b.moment == atEnd:
 		return b.pieces.format(s.wallEnd)
+	case b.moment == atLast:
+		return b.pieces.format(justBefore(s.wallEnd))
+	case b.moment == atPrevious:
+		return b.pieces.format(s.grain.add(s.wallStart, -1))
 	}
 	return b.pieces.format(s.wallStart)
 }
@@ -107,7 +134,7 @@ func (j *Job) bindingOfMarker(name string) (binding, bool) {
 // All of Airflow's variables then move with it, so that they still agree.
 func (j *Job) airflowShift() int {
 	for name, bound := range j.bindings {
-		if bound.isEnd && (name == "ds" || name == "ds_nodash") {
+		if bound.moment == atEnd && (name == "ds" || name == "ds_nodash") {
 			return 1
 		}
 	}
@@ -118,7 +145,7 @@ func (j *Job) airflowShift() int {
 func (j *Job) describeBindings() []string {
 	var described []string
 	for _, name := range slices.Sorted(maps.Keys(j.bindings)) {
-		described = append(described, name+"="+cmp.Or(j.bindings[name].written, "the slice's value"))
+		described = append(described, name+"="+cmp.Or(j.bindings[name].written, "its value"))
 	}
 	return described
 }

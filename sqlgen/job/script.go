@@ -262,7 +262,7 @@ func DescribeScript(q *Query) []string {
 		return nil
 	}
 	write := q.script.Write
-	lines := []string{fmt.Sprintf("its %s (line %d) is replaced by lakefill's own write", write.Form, write.Line)}
+	lines := []string{fmt.Sprintf("its %s (line %d) is replaced by a guarded write of each slice", write.Form, write.Line)}
 	if bindings := q.job.describeBindings(); bindings != nil {
 		lines = append(lines, "from the slice: "+strings.Join(bindings, ", "))
 	}
@@ -271,7 +271,7 @@ func DescribeScript(q *Query) []string {
 		applied = append(applied, setting.Key) // a value may be a secret
 	}
 	if applied != nil {
-		lines = append(lines, "set for this run's session: "+strings.Join(applied, ", "))
+		lines = append(lines, "set for the session: "+strings.Join(applied, ", "))
 	}
 	var leftOut []string
 	for _, statement := range q.script.leftOut {

@@ -118,7 +118,7 @@ func (j *Job) knownPatternOf(column string) string {
 	if formats := strings.Split(j.format, "/"); len(j.Partition) > 1 && len(formats) == len(j.Partition) {
 		return formats[slices.Index(j.Partition, column)]
 	}
-	if bound := j.bindings[column]; j.format == "" && !bound.isEnd {
+	if bound := j.bindings[column]; j.format == "" && bound.moment == atStart {
 		return bound.written
 	}
 	return j.format

@@ -113,8 +113,8 @@ func fillToken(text string, t token.Token, dialect token.Dialect, fill filler) (
 		return t.Text, nil
 	case isPartOfWord(text, t) && partOfName.MatchString(value), isNumberOrName(value):
 		return value, nil
-	case isNegativeNumber(value):
-		return " " + value, nil // after another minus sign it would start a comment
+	case isNegativeNumber(value), value == "":
+		return " " + value, nil // two minus signs in a row would start a comment
 	case quotedText.MatchString(value):
 		return " " + constantOf(value[1:len(value)-1], dialect), nil
 	}

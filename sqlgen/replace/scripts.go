@@ -2,7 +2,6 @@ package replace
 
 import (
 	"slices"
-	"strings"
 
 	"github.com/lakefill/lakefill/sqlgen/internal/sqltext"
 	"github.com/lakefill/lakefill/sqlgen/job"
@@ -28,11 +27,11 @@ func (w *Writer) useScript() (err error) {
 
 // scriptNotice says what stands in for the script's own statements.
 func (w *Writer) scriptNotice() []string {
-	described := job.DescribeScript(w.Query)
-	if described == nil {
-		return nil
+	var notice []string
+	for _, line := range job.DescribeScript(w.Query) {
+		notice = append(notice, "Script: "+sqltext.Inert(line)+".")
 	}
-	return []string{sqltext.Inert("The job is a script: " + strings.Join(described, "; ") + ".")}
+	return notice
 }
 
 // ScriptSettings lists a script's own settings on Spark. Compute that refuses most keys gets only those that decide rows.
