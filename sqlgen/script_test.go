@@ -292,3 +292,12 @@ func TestAnotherToolsFileIsToldTheRightWay(t *testing.T) {
 		assert.ErrorContains(t, err, c.want, path)
 	}
 }
+
+func TestAScriptThatBuildsOnTheSliceBeforeGetsNoWarning(t *testing.T) {
+	for read, want := range map[string]int{"'{{ prev_ds }}'": 0, "'${before}'": 0, "'{{ ds }}'": 1} {
+		text := "INSERT OVERWRITE s.t PARTITION (dt='{{ ds }}') SELECT n + 1 FROM s.t WHERE dt = " + read
+		_, query, err := readScript(text, sqlgen.JobOptions{Bind: []string{"before=previous:yyyy-MM-dd"}}, token.Spark)
+		require.NoError(t, err)
+		assert.Len(t, query.Doubts(sqlgen.Surroundings{}), want, read)
+	}
+}

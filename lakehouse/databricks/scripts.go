@@ -32,10 +32,12 @@ func (t *table) assessScriptSettings() {
 		switch {
 		case setting.IsTuning:
 		case t.driver.usesPipeline():
-			t.description.Refuse("a pipeline's update cannot take SET "+setting.Key, "Put it in the pipeline's configuration, and remove it here.")
+			t.description.Refuse("a pipeline's update cannot take SET "+setting.Key,
+				"Put it in the pipeline's configuration, and remove it here.")
 		default:
 			message := fmt.Sprintf("SET %s holds in the tasks, and not where a plan, a sample or a diff runs the query.", setting.Key)
-			t.description.Warnings = append(t.description.Warnings, engine.Warning{Name: "script-setting", Line: setting.Line, Message: message})
+			warning := engine.Warning{Name: "script-setting", Line: setting.Line, Message: message}
+			t.description.Warnings = append(t.description.Warnings, warning)
 		}
 	}
 }

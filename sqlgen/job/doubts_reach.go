@@ -80,7 +80,8 @@ func (q *Query) endsBeforeSlice(c shape.Comparison) bool {
 	}
 	// Adding to the column comes to the same as subtracting from the limit.
 	addsToColumn := q.shape.Has(c.Subject, adding...) && !q.subtracts(c.Subject)
-	goesBack := q.subtracts(limit) || addsToColumn
+	isEarlierTemplate := strings.Contains(q.asBuiltInMarker(q.firstMarker(limit)), "- INTERVAL")
+	goesBack := q.subtracts(limit) || addsToColumn || isEarlierTemplate
 	switch {
 	case q.countsFromEnd(limit):
 		return c.Operator == shape.Less && goesBack
@@ -99,7 +100,8 @@ func (q *Query) subtracts(part shape.Span) bool {
 
 // countsFromEnd reports whether the first marker of a part, which must have one, is the slice's end.
 func (q *Query) countsFromEnd(part shape.Span) bool {
-	return isMarker(q.tokens[q.firstMarker(part)], "end", "end_ts")
+	at := q.firstMarker(part)
+	return isMarker(q.tokens[at], "end", "end_ts") || strings.TrimSpace(q.asBuiltInMarker(at)) == ":end"
 }
 
 // upstreamDoubts warns of a job that files an upstream table's rows under other dates than that table does.

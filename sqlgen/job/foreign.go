@@ -62,7 +62,8 @@ func checkKindOfFile(path string, data []byte) error {
 	default:
 		return nil
 	}
-	return &InputError{Path: path, Cause: "this is " + kind.name + ", and a job is a query, a script of SQL or a YAML file", Remedy: kind.remedy}
+	cause := "this is " + kind.name + ", and a job is a query, a script of SQL or a YAML file"
+	return &InputError{Path: path, Cause: cause, Remedy: kind.remedy}
 }
 
 func isDBTModel(source string) bool {

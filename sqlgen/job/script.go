@@ -203,7 +203,8 @@ func (j *Job) takeZone() error {
 	case err != nil:
 		return j.errorOnLine(set.Line, err.Error(), headerKeys["timezone"].remedy)
 	case j.Declares("timezone") && zone.String() != j.Timezone.String():
-		return j.errorOnLine(set.Line, fmt.Sprintf("the script sets the time zone %s, and its header %s", zone, j.Timezone), "Keep one of the two.")
+		return j.errorOnLine(set.Line, fmt.Sprintf("the script sets the time zone %s, and its header %s", zone, j.Timezone),
+			"Keep one of the two.")
 	}
 	j.Timezone = zone
 	return nil

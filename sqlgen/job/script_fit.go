@@ -182,8 +182,8 @@ func (j *Job) noReading(open []choice) error {
 	for _, c := range s.constraints() {
 		if missing := likeliest.inputsOf(c).missing; missing != nil {
 			return j.errorOnLine(c.Line, "nothing fills the variable "+missing[0], fmt.Sprintf(
-				"If it is the slice's start, pass --bind %[1]s=yyyy-MM-dd in its spelling, or --bind %[1]s=end:yyyy-MM-dd if it is its end. "+
-					"Otherwise pass --var %[1]s=VALUE.", missing[0]))
+				"If it is the slice's start, pass --bind %[1]s=yyyy-MM-dd in its spelling. "+
+					"If it is its end, pass --bind %[1]s=end:yyyy-MM-dd. Otherwise pass --var %[1]s=VALUE.", missing[0]))
 		}
 	}
 

@@ -59,7 +59,8 @@ func FollowsTableOrder(q *Query) bool {
 }
 
 func (a assembly) needsColumns() error {
-	return a.job.errorOnLine(a.script.Write.Line, "the script's columns match by position, and gen cannot see where the table has its partition",
+	return a.job.errorOnLine(a.script.Write.Line,
+		"the script's columns match by position, and gen cannot see where the table has its partition",
 		"List the table's columns in order, under columns: in a /* lakefill ... */ header, or use lakefill run.")
 }
 
@@ -83,7 +84,8 @@ func (a assembly) underTableOnSpark(q *Query, table string) (*Query, error) {
 		}
 		fits += " AND " + typesOf(table) + " RLIKE " + a.dialect.QuoteText("[<,]"+strings.Join(ending, ",")+">$")
 	}
-	const cause = "'lakefill: the columns of the script cannot be matched with those of the table unseen. List them under columns: in a header'"
+	const cause = "'lakefill: the columns of the script cannot be matched with those of the table unseen. " +
+		"List them under columns: in a header'"
 	guards := append(a.scopeGuard(namedRows), "CASE WHEN "+fits+" THEN true ELSE raise_error("+cause+") END")
 
 	named := namedRows + " AS (SELECT * FROM " + table + " WHERE false UNION ALL SELECT " + list + " FROM " + scriptRows + ")"

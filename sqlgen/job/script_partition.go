@@ -37,7 +37,8 @@ func (j *Job) inputsOf(constraints ...script.Constraint) inputs {
 			found.usesSlice = found.usesSlice || j.takesFromSlice(t)
 			for _, template := range j.templatesIn(t) {
 				_, err := j.inspect(template)
-				if missing, isMissing := errors.AsType[*jinja.MissingError](err); isMissing && !slices.Contains(found.missing, missing.Name) {
+				missing, isMissing := errors.AsType[*jinja.MissingError](err)
+				if isMissing && !slices.Contains(found.missing, missing.Name) {
 					found.missing = append(found.missing, missing.Name)
 				}
 			}
@@ -88,7 +89,8 @@ func (j *Job) takePartition() error {
 		return j.errorOnLine(s.Write.Line, "the script's write does not say which slice it is for: "+j.whyNoSlice(),
 			"Name the date's column with --partition, and leave the date's variables without --var, or pass their spelling with --bind.")
 	case slices.ContainsFunc(dynamic, isFinerDatePart):
-		cause := "the write fixes " + strings.Join(j.Partition, ", ") + " and not " + strings.Join(dynamic, ", ") + ", so a slice may be either"
+		cause := fmt.Sprintf("the write fixes %s and not %s, so the length of a slice is not known",
+			strings.Join(j.Partition, ", "), strings.Join(dynamic, ", "))
 		return j.errorOnLine(s.Write.Line, cause, "Name the columns that one run of the script fills whole, with --partition.")
 	}
 	return nil
@@ -191,7 +193,8 @@ func (j *Job) scopeOf(constraints []script.Constraint, dialect token.Dialect) (S
 			continue
 		}
 		if c.Operator != "=" || c.Unit != "" || j.inputsOf(c).usesSlice || scope.ValuesOf(c.Column) != nil {
-			return nil, j.errorOnLine(c.Line, asWritten(c.Written)+" is neither the slice nor a scope, so lakefill cannot replace just those rows",
+			return nil, j.errorOnLine(c.Line,
+				asWritten(c.Written)+" is neither the slice nor a scope, so lakefill cannot replace just those rows",
 				"Beside the slice's date, a column may equal a constant or be IN a list of them, once.")
 		}
 		for _, expression := range c.Values {

@@ -140,7 +140,8 @@ func (j *Job) namesOfResult(read *script.Script, dialect token.Dialect) ([]strin
 
 func (j *Job) wrongCount(write script.Write, count int, names []string) error {
 	cause := fmt.Sprintf("the query gives %d columns, and the write takes %d: %s", count, len(names), strings.Join(names, ", "))
-	return j.errorOnLine(write.Line, cause, "A script's columns match by position. Make the query and the table agree, in number and in order.")
+	return j.errorOnLine(write.Line, cause,
+		"A script's columns match by position. Make the query and the table agree, in number and in order.")
 }
 
 func foldedNames(names []string, dialect token.Dialect) []string {
@@ -293,7 +294,10 @@ func (s *scriptQuery) fingerprint() string {
 
 // allDoubts adds those of the script's own statements to those of its plain query.
 func (s *scriptQuery) allDoubts(j *Job, around Surroundings) []Doubt {
-	doubts := slices.DeleteFunc(s.plain.ownDoubts(around), func(d Doubt) bool { return d.Name == "reads-own-slice" && s.Write.HidesDeleted })
+	doubts := s.plain.ownDoubts(around)
+	if s.Write.HidesDeleted {
+		doubts = slices.DeleteFunc(doubts, func(d Doubt) bool { return d.Name == "reads-own-slice" })
+	}
 	doubts = append(doubts, s.doubts...)
 
 	chosen := j.script.chosen

@@ -180,7 +180,8 @@ func (j *Job) readingWith(open []choice, patterns []string) (reading, bool) {
 			continue
 		}
 		_, isISO := constant.Value{Text: bound.pieces.format(sampleTime)}.Wall(time.UTC)
-		tried.columns[slices.Index(j.Partition, c.column)] = storedAs{pattern: patterns[i], pieces: bound.pieces, isISO: isISO, isFree: true}
+		at := slices.Index(j.Partition, c.column)
+		tried.columns[at] = storedAs{pattern: patterns[i], pieces: bound.pieces, isISO: isISO, isFree: true}
 	}
 
 	var valid []reading

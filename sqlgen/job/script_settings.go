@@ -93,11 +93,13 @@ var foreignKeys = []string{"hive.*", "spark.*", "mapred*", "tez.*", "parquet.*",
 
 var postgresKeys = keyRule{
 	leftOut: keys(slices.Concat(foreignKeys, []string{
-		"*_timeout", "synchronous_commit", "application_name", "client_*", "log_*", "*transaction_isolation", "default_table*", "query_group",
+		"*_timeout", "synchronous_commit", "application_name", "client_*", "log_*",
+		"*transaction_isolation", "default_table*", "query_group",
 	})...),
 	refused: keys(
 		"role", "session_*", "*transaction_*", "row_security", "standard_conforming_strings", "backslash_quote", "extra_float_digits",
-		"intervalstyle", "bytea_output", "lakefill.*", "transform_null_equals", "array_nulls", "gin_fuzzy_search_limit", "ignore_*", "zero_*",
+		"intervalstyle", "bytea_output", "lakefill.*", "transform_null_equals", "array_nulls",
+		"gin_fuzzy_search_limit", "ignore_*", "zero_*",
 	),
 	tuning:  keys("*_mem", "enable_*", "*parallel*", "*_cost", "jit*"),
 	applied: keys("*"),
@@ -154,7 +156,8 @@ func (j *Job) sortSettings(s *scriptQuery, dialect token.Dialect, used map[strin
 func isAsPinned(set script.Setting) bool {
 	assignment := strings.ToLower(set.Key + "=" + strings.Trim(set.Value, `'"`))
 	return slices.Contains([]string{
-		"standard_conforming_strings=on", "row_security=off", "spark.sql.files.ignorecorruptfiles=false", "spark.sql.files.ignoremissingfiles=false",
+		"standard_conforming_strings=on", "row_security=off",
+		"spark.sql.files.ignorecorruptfiles=false", "spark.sql.files.ignoremissingfiles=false",
 	}, assignment)
 }
 
@@ -177,7 +180,8 @@ func foreignDoubts(set script.Setting, dialect token.Dialect) []Doubt {
 	if dialect == token.Spark || !decidesRows {
 		return nil
 	}
-	return []Doubt{{Name: "script-setting", Line: set.Line, Message: set.Key + " means nothing to this engine, so the rows may differ from Spark's."}}
+	message := set.Key + " means nothing to this engine, so the rows may differ from Spark's."
+	return []Doubt{{Name: "script-setting", Line: set.Line, Message: message}}
 }
 
 // settingText is what a variable may add to a setting on Spark, where a generated SET has no quotes.

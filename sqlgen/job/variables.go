@@ -136,7 +136,8 @@ func (j *Job) lacksDates(result rendering) bool {
 // unfilledRemedy says how to fill a template, from the error that it gave.
 func unfilledRemedy(err error) string {
 	if missing, isMissing := errors.AsType[*jinja.MissingError](err); isMissing {
-		return fmt.Sprintf("Pass --var %[1]s=VALUE or, if it is the slice's date, its spelling, as in --bind %[1]s=yyyy-MM-dd.", missing.Name)
+		return fmt.Sprintf("Pass --var %[1]s=VALUE or, if it is the slice's date, its spelling, as in --bind %[1]s=yyyy-MM-dd.",
+			missing.Name)
 	}
 	const others = "Use one of Airflow's variables for the interval, or {{ params.name }} with --var name=value."
 	if err == nil {

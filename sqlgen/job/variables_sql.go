@@ -81,7 +81,7 @@ func (j *Job) fillFixed(text string, line int, dialect token.Dialect, used map[s
 		}
 		filled, err := fillToken(text, t, dialect, fixed)
 		if err != nil {
-			return "", &InputError{Path: j.Path, Line: line + strings.Count(text[:t.Offset], "\n"), Cause: err.Error(), Remedy: notSQLRemedy}
+			return "", j.errorOnLine(line+strings.Count(text[:t.Offset], "\n"), err.Error(), notSQLRemedy)
 		}
 		out.WriteString(text[copiedTo:t.Offset])
 		out.WriteString(filled + lostLines(t.Text, filled))

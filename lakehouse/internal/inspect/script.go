@@ -105,7 +105,8 @@ func (l *tableLook) readValues(ctx context.Context, limit string) error {
 		texts = append(texts, l.driver.Dialect().CastToText(key)+" AS "+key)
 	}
 	keys := fmt.Sprintf("SELECT %s FROM %s WHERE %s IS NOT NULL%s", strings.Join(l.keys, ", "), l.table, l.keys[0], limit)
-	result, err := l.ask(ctx, fmt.Sprintf("SELECT DISTINCT %s FROM (%s) AS lakefill_keys LIMIT %d", strings.Join(texts, ", "), keys, mostValues))
+	distinct := fmt.Sprintf("SELECT DISTINCT %s FROM (%s) AS lakefill_keys LIMIT %d", strings.Join(texts, ", "), keys, mostValues)
+	result, err := l.ask(ctx, distinct)
 	l.facts.Values = result.rows
 	slices.SortFunc(l.facts.Values, slices.Compare)
 	return err
@@ -170,9 +171,10 @@ func (t Table) ScriptReach(ctx context.Context, query *sqlgen.Query, tasks []eng
 			return found, fmt.Errorf("looking for rows that the script would keep: %w", err)
 		}
 		if len(rows) > 0 {
-			cause := fmt.Sprintf("the script replaces only the rows at the start of each %s, and lakefill would also delete those with %s = %s.",
+			cause := fmt.Sprintf("the script replaces only the rows at the start of each %s, "+
+				"and lakefill would also delete those with %s = %s.",
 				t.Job.Grain, column, rows[0].Text(0))
-			found.refuse(cause, "Give the job the grain that the script is run for, or make its write cover the whole "+string(t.Job.Grain)+".")
+			found.refuse(cause, "Give the job the grain that the script is run for, or make its write cover the whole slice.")
 			break
 		}
 	}

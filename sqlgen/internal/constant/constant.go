@@ -39,8 +39,8 @@ func (v Value) Wall(zone *time.Location) (time.Time, bool) {
 	if match == nil {
 		return time.Time{}, false
 	}
-	day, clock, seconds, offset := match[1], match[2], match[3], match[4]
-	text := day + " " + clock + seconds
+	text := match[1] + " " + match[2] + match[3]
+	offset := match[4]
 	text += "0000-00-00 00:00:00"[min(len(text), len(time.DateTime)):]
 	if offset == "" {
 		wall, err := time.Parse(time.DateTime, text)

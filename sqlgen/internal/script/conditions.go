@@ -54,7 +54,8 @@ func constraintsOf(s *statement, part span) []Constraint {
 	subject, object := span{part.from, at}, span{at + 1, part.to}
 	column, unit, isColumn := columnOf(s, subject)
 	if !isColumn && mirrored[operator] != "" {
-		operator, subject, object = mirrored[operator], object, subject
+		operator = mirrored[operator]
+		subject, object = object, subject
 		column, unit, isColumn = columnOf(s, subject)
 	}
 	if !isColumn || object.from >= object.to {
@@ -129,10 +130,12 @@ func OutlineOf(query Fragment, dialect token.Dialect) Outline {
 	return Outline{}
 }
 
+var afterFilter = []string{"GROUP", "HAVING", "QUALIFY", "WINDOW", "ORDER", "LIMIT", "UNION", "EXCEPT", "INTERSECT", ")"}
+
 func outlineOfSelect(s *statement, read *shape.Query, selected *shape.Select) Outline {
 	var filters []Constraint
 	if where := selected.Sources.To; selected.Sources.Len() > 0 && s.token(where).Is("WHERE") {
-		end := s.find(span{where, len(s.tokens)}, "GROUP", "HAVING", "QUALIFY", "WINDOW", "ORDER", "LIMIT", "UNION", "EXCEPT", "INTERSECT", ")")
+		end := s.find(span{where, len(s.tokens)}, afterFilter...)
 		for _, part := range conjuncts(s, span{where + 1, end}) {
 			filters = append(filters, constraintsOf(s, part)...)
 		}

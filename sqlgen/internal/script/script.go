@@ -270,8 +270,8 @@ func (r *reader) readCreate(s *statement) error {
 	s.at = s.find(s.rest(), "PARTITIONED") + 2
 	for _, item := range s.list() {
 		// Hive declares a partition column here, with its type.
-		if column := s.token(item.from); item.to-item.from > 1 && !s.token(item.from+1).Is("(") {
-			made.columns = append(made.columns, column.Value())
+		if item.to-item.from > 1 && !s.token(item.from+1).Is("(") {
+			made.columns = append(made.columns, s.token(item.from).Value())
 		}
 	}
 	r.made = append(r.made, made)

@@ -51,9 +51,11 @@ func (r *reader) readSet(s *statement) error {
 	}
 	match := assignment.FindStringSubmatch(s.oneLine(s.rest()))
 	if match == nil {
-		return s.errorAt(0, "lakefill cannot keep this SET to the script's query", "It takes SET key=value. Remove the statement. "+commandRemedy)
+		return s.errorAt(0, "lakefill cannot keep this SET to the script's query",
+			"It takes SET key=value. Remove the statement. "+commandRemedy)
 	}
-	namespace, key, value := strings.ToLower(match[1]), match[2], match[3]
+	namespace := strings.ToLower(match[1])
+	key, value := match[2], match[3]
 
 	isVariable := namespace == "hivevar" || r.isReferenced(key)
 	isOverridden := r.IsBound(key) && !strings.Contains(value, "{")

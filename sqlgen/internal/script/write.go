@@ -74,7 +74,8 @@ func (r *reader) readDelete(s *statement) error {
 		s.at++
 	}
 	if s.isAtEnd() {
-		return s.errorAt(0, "this DELETE empties the whole table, and a backfill replaces one slice at a time", "Give it a WHERE on the slice's date.")
+		return s.errorAt(0, "this DELETE empties the whole table, and a backfill replaces one slice at a time",
+			"Give it a WHERE on the slice's date.")
 	}
 	if !s.accept("WHERE") {
 		return unknownCondition(s, s.rest())
@@ -120,7 +121,8 @@ func (r *reader) readInsert(s *statement, insert int) error {
 	case s.accept("OR"):
 		return s.errorAt(insert, "INSERT OR "+s.peek().Text+" merges rows, and replaces no slice", formsRemedy+" "+commandRemedy)
 	case s.accept("DIRECTORY"), s.accept("LOCAL", "DIRECTORY"):
-		return s.errorAt(insert, "this INSERT writes a directory, and lakefill backfills tables", "Write to a table over that directory instead.")
+		return s.errorAt(insert, "this INSERT writes a directory, and lakefill backfills tables",
+			"Write to a table over that directory instead.")
 	}
 	s.accept("INTO")
 	s.accept("TABLE")
@@ -166,7 +168,8 @@ func (r *reader) readClauses(s *statement) error {
 		case s.accept("IF", "NOT", "EXISTS"):
 			err = s.errorAt(s.at-1, "IF NOT EXISTS keeps a partition that has rows", "Remove it, and pass --only-missing.")
 		default:
-			err = s.errorAt(s.at, "lakefill cannot read this INSERT from here on: "+s.oneLine(span{s.at, min(s.at+3, len(s.tokens))}), formsRemedy)
+			next := s.oneLine(span{s.at, min(s.at+3, len(s.tokens))})
+			err = s.errorAt(s.at, "lakefill cannot read this INSERT from here on: "+next, formsRemedy)
 		}
 		if err != nil {
 			return err
