@@ -180,7 +180,7 @@ func TestTheTablesValuesTellTheSpelling(t *testing.T) {
 	} {
 		parsed, _, err := readScript(c.text, sqlgen.JobOptions{}, token.Spark)
 		require.NoError(t, err)
-		table := job.TableFacts{Columns: append([]string{"a"}, parsed.Partition...), Types: strings.Fields(c.types)}
+		table := job.TableFacts{Columns: append([]string{"a"}, parsed.Partition...), Types: strings.Fields("int " + c.types)}
 		if c.values != "" {
 			table.Values = [][]string{strings.Fields(c.values)}
 		}
@@ -192,7 +192,7 @@ func TestTheTablesValuesTellTheSpelling(t *testing.T) {
 		grain, value, _ := strings.Cut(c.want, " ")
 		assert.NoError(t, job.Unsettled(fitted), c)
 		assert.EqualValues(t, grain, fitted.Grain, c)
-		assert.Contains(t, boundOn(t, fitted, token.Spark), value+" AS", c)
+		assert.Contains(t, boundOn(t, fitted, token.Spark), value+" AS ", c)
 	}
 }
 
@@ -300,4 +300,17 @@ func TestAScriptThatBuildsOnTheSliceBeforeGetsNoWarning(t *testing.T) {
 		require.NoError(t, err)
 		assert.Len(t, query.Doubts(sqlgen.Surroundings{}), want, read)
 	}
+}
+
+func TestAStringTakesItsColumnsTypeAsInAnInsert(t *testing.T) {
+	const text = "INSERT OVERWRITE t PARTITION (day='{{ ds }}', hour='${hour}') SELECT '{{ ts }}' AS x, '07', '07'"
+	parsed, _, err := readScript(text, sqlgen.JobOptions{Bind: []string{"hour=HH"}}, token.Postgres)
+	require.NoError(t, err)
+	fitted := job.FitScript(parsed, job.TableFacts{
+		Columns: []string{"at", "n", "code", "day", "hour"},
+		Types:   []string{"timestamp with time zone", "integer", "character", "date", "integer"},
+	})
+	bound := boundOn(t, fitted, token.Postgres)
+	assert.Contains(t, bound, `CAST('2025-03-07T05:00:00+00:00' AS timestamp with time zone) AS x,  CAST('07' AS integer), '07')`)
+	assert.Contains(t, bound, `'2025-03-07' AS "day", CAST('05' AS integer) AS "hour"`)
 }

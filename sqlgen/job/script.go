@@ -28,9 +28,9 @@ type scriptJob struct {
 	ownScope Scope
 
 	// These are set by [FitScript].
-	isFitted     bool
-	tableColumns []string
-	unsettled    error
+	isFitted  bool
+	table     TableFacts
+	unsettled error
 }
 
 // IsScript reports whether a job was read from a script.

@@ -17,16 +17,25 @@ import (
 // TableFacts are what a script's job needs to know of its table. They are all empty for a table that is missing.
 type TableFacts struct {
 	Columns []string
-	// Types are those of the partition's columns, as the engine spells them.
+	// Types are those of the columns, as the engine spells them.
 	Types []string
 	// Values are some of the partition's, as text: a row for each, with a value for each column.
 	Values [][]string
 }
 
-// NeedsValues reports whether a script's job depends on the types and values of its partition.
-func NeedsValues(j *Job) bool {
-	first := j.script.readings[0]
-	return j.Grain != Value && (len(j.script.readings) > 1 || first.columns[0].isISO && first.patterns() != isoDateFormat)
+// typeOf gives a column's type, or "".
+func (t TableFacts) typeOf(column string) string {
+	at := slices.IndexFunc(t.Columns, func(name string) bool { return strings.EqualFold(name, column) })
+	if at < 0 || at >= len(t.Types) {
+		return ""
+	}
+	return t.Types[at]
+}
+
+// NeedsValues reports whether a script's job depends on the values of its partition, once the table's columns are known.
+func NeedsValues(j *Job, table TableFacts) bool {
+	isSpelled := func(column string) bool { return !columnTypeOf(table.typeOf(column)).isDateOrTimestamp() }
+	return len(j.script.readings) > 1 && slices.ContainsFunc(j.Partition, isSpelled)
 }
 
 // FitScript gives the job whose query has the table's names for its columns, and whose variables are spelled as the table's values are.
@@ -36,12 +45,12 @@ func FitScript(j *Job, table TableFacts) *Job {
 	s := *j.script
 	fitted.script = &s
 	s.isFitted = true
-	s.tableColumns = table.Columns
+	s.table = table
 	s.unsettled = nil
 
 	types := make([]ColumnType, len(j.Partition))
-	for i, name := range table.Types {
-		types[i] = columnTypeOf(name)
+	for i, column := range j.Partition {
+		types[i] = columnTypeOf(table.typeOf(column))
 	}
 	suited := slices.DeleteFunc(slices.Clone(s.readings), func(r reading) bool { return !r.suits(types) })
 	if len(suited) == 0 {
@@ -69,14 +78,18 @@ func Unsettled(j *Job) error {
 	return j.script.unsettled
 }
 
+var integerType = regexp.MustCompile(`^u?(tiny|small|big)?int(eger)?$`)
+
 func columnTypeOf(name string) ColumnType {
 	name = strings.ToLower(name)
 	switch {
+	case name == "":
+		return UnknownColumn
 	case name == "date":
 		return DateColumn
 	case strings.HasPrefix(name, "timestamp"):
 		return WallClockColumn // or with a zone, which is all the same here
-	case strings.Contains(name, "int"):
+	case integerType.MatchString(name):
 		return IntegerColumn
 	}
 	return TextColumn

@@ -42,7 +42,8 @@ func ForStatements(q *Query, table string) (*Query, error) {
 		opening, closing = "SELECT *"+a.staticValues()+" FROM (", ") AS "+scriptRows
 	}
 	before := namedRows + " AS (SELECT " + list + " FROM " + table + " WHERE false UNION ALL " + opening
-	return a.query(q.usedVars, a.text(before, closing+") SELECT * FROM "+namedRows+a.where(a.scopeGuard(namedRows)...)))
+	after := closing + ") SELECT * FROM " + namedRows + a.where(a.scopeGuard(namedRows)...)
+	return a.query(q.usedVars, a.text(before, write.Query, after))
 }
 
 // ColumnsOfWrite names the columns that a script's query fills, if the script lists them. Others take their defaults.
@@ -51,6 +52,14 @@ func ColumnsOfWrite(q *Query) []string {
 		return nil
 	}
 	return slices.Concat(q.script.names, foldedNames(columnsOfConstraints(q.script.Write.Static), q.dialect))
+}
+
+// PartitionsOfWrite names the columns of a script's PARTITION clause.
+func PartitionsOfWrite(q *Query) []string {
+	if q.script == nil {
+		return nil
+	}
+	return q.script.Write.Partition
 }
 
 // FollowsTableOrder reports whether [ForStatements] gives a script's columns in the table's own order.
@@ -89,7 +98,8 @@ func (a assembly) underTableOnSpark(q *Query, table string) (*Query, error) {
 	guards := append(a.scopeGuard(namedRows), "CASE WHEN "+fits+" THEN true ELSE raise_error("+cause+") END")
 
 	named := namedRows + " AS (SELECT * FROM " + table + " WHERE false UNION ALL SELECT " + list + " FROM " + scriptRows + ")"
-	return a.query(q.usedVars, a.text(scriptRows+names+" AS (", "), "+named+" SELECT * FROM "+namedRows+a.where(guards...)))
+	after := "), " + named + " SELECT * FROM " + namedRows + a.where(guards...)
+	return a.query(q.usedVars, a.text(scriptRows+names+" AS (", a.script.Write.Query, after))
 }
 
 // inOrderOfPartition gives a select list with each value of the PARTITION clause in its place among the query's last columns,

@@ -64,6 +64,7 @@ func (j *Job) queryOfScript(dialect token.Dialect) (*Query, error) {
 	if s.plain, err = a.query(used, a.plainText()); err != nil {
 		return nil, err
 	}
+	a.table = j.script.table
 	return a.query(used, a.namedText())
 }
 
@@ -115,8 +116,8 @@ func (j *Job) namesOfResult(read *script.Script, dialect token.Dialect) ([]strin
 				names = append(slices.Clone(names), column)
 			}
 		}
-	case j.script.tableColumns != nil:
-		names = j.script.tableColumns
+	case j.script.table.Columns != nil:
+		names = j.script.table.Columns
 	case j.Columns != nil:
 		names = foldedNames(j.Columns, dialect)
 	case read.Declared != nil && j.script.isFitted: // the table is missing
@@ -157,6 +158,7 @@ type assembly struct {
 	job     *Job
 	script  *scriptQuery
 	dialect token.Dialect
+	table   TableFacts // empty where the text must not depend on the table
 }
 
 // query reads an assembled text as the job's query.
@@ -174,7 +176,7 @@ func (a assembly) query(used map[string]bool, text string) (*Query, error) {
 }
 
 // text lays out the views and the write's query. Before and after go around that query, and the rest follows on its last line.
-func (a assembly) text(before, after string) string {
+func (a assembly) text(before string, rows script.Fragment, after string) string {
 	var out strings.Builder
 	out.WriteString(a.job.source[:a.job.bodyStart])
 	line := 1 + strings.Count(out.String(), "\n")
@@ -188,12 +190,12 @@ func (a assembly) text(before, after string) string {
 		put(joiner+view.Name+" AS (", view.Query, ")")
 		joiner = ", "
 	}
-	put(joiner+before, a.script.Write.Query, after)
+	put(joiner+before, rows, after)
 	return out.String()
 }
 
 func (a assembly) plainText() string {
-	return a.text(scriptRows+" AS (", ") SELECT *"+a.staticValues()+" FROM "+scriptRows)
+	return a.text(scriptRows+" AS (", a.script.Write.Query, ") SELECT *"+a.staticValues()+" FROM "+scriptRows)
 }
 
 func (a assembly) namedText() string {
@@ -202,22 +204,41 @@ func (a assembly) namedText() string {
 		names = "(" + a.dialect.QuoteNames(a.script.names) + ")"
 	}
 	list := "*" + a.staticValues() + a.omittedColumns()
-	return a.text(scriptRows+names+" AS (", ") SELECT "+list+" FROM "+scriptRows+a.where(a.scopeGuard(scriptRows)...))
+	return a.text(scriptRows+names+" AS (", a.typedRows(), ") SELECT "+list+" FROM "+scriptRows+a.where(a.scopeGuard(scriptRows)...))
+}
+
+var textType = regexp.MustCompile(`(?i)^(string|text|name|bit)|char`)
+
+// typedRows is the write's query, with its strings read as an INSERT would read them. Spark's takes none for another type.
+func (a assembly) typedRows() script.Fragment {
+	var types []string
+	for _, name := range a.script.names {
+		kind := a.table.typeOf(name)
+		if a.dialect == token.Spark || textType.MatchString(kind) {
+			kind = ""
+		}
+		types = append(types, kind)
+	}
+	return script.OutlineOf(a.script.Write.Query, a.dialect).WithTypedStrings(types)
 }
 
 func (a assembly) quoted(column string) string {
-	known := a.job.script.tableColumns
+	known := a.table.Columns
 	if at := slices.IndexFunc(known, func(name string) bool { return strings.EqualFold(name, column) }); at >= 0 {
 		return a.dialect.QuoteName(known[at])
 	}
 	return a.dialect.QuoteName(a.dialect.FoldName(column))
 }
 
-// staticValues adds the values of the PARTITION clause to a select list.
+// staticValues adds the values of the PARTITION clause to a select list. As there, '03' may stand for an integer.
 func (a assembly) staticValues() string {
 	var list strings.Builder
 	for _, c := range a.script.Write.Static {
-		list.WriteString(", " + c.Values[0] + " AS " + a.quoted(c.Column))
+		value := c.Values[0]
+		if name := a.table.typeOf(c.Column); columnTypeOf(name) == IntegerColumn || columnTypeOf(name) == WallClockColumn {
+			value = "CAST(" + value + " AS " + name + ")"
+		}
+		list.WriteString(", " + value + " AS " + a.quoted(c.Column))
 	}
 	return list.String()
 }
@@ -230,7 +251,7 @@ func (a assembly) omittedColumns() string {
 	}
 	given := slices.Concat(a.script.names, a.script.Write.Partition, a.job.Partition)
 	var list strings.Builder
-	for _, name := range a.job.script.tableColumns {
+	for _, name := range a.table.Columns {
 		if !sqltext.HasName(given, name) {
 			list.WriteString(", NULL AS " + a.quoted(name))
 		}

@@ -167,6 +167,11 @@ func (w *Writer) PartitionColumns() []string {
 	for _, c := range w.scope {
 		columns = append(columns, c.column)
 	}
+	for _, name := range job.PartitionsOfWrite(w.Query) {
+		if !sqltext.HasName(columns, name) {
+			columns = append(columns, name)
+		}
+	}
 	return columns
 }
 

@@ -75,7 +75,8 @@ func dynamicOverwriteGuards(w *Writer, predicate string) []guard {
 // A dynamic overwrite would keep its old ones. There is no guard if the slice is one partition, and must have rows.
 func stalePartitionGuards(w *Writer, predicate string) []guard {
 	old := w.oldRows(predicate)
-	if w.storage.OneValuePerSlice && w.hasOneScopeValue() && !w.mayBeEmpty {
+	hasOtherPartitions := len(w.PartitionColumns()) > len(w.Job.Partition)+len(w.scope)
+	if w.storage.OneValuePerSlice && w.hasOneScopeValue() && !w.mayBeEmpty && !hasOtherPartitions {
 		// With no format given, a column of text may hold a month as 3 or as 03.
 		hasTwoSpellings := len(w.Job.Partition) > 1 && w.Job.PartitionFormat() == ""
 		if !hasTwoSpellings {

@@ -47,11 +47,11 @@ func (l *tableLook) fit(ctx context.Context) (*sqlgen.Job, error) {
 	if err := l.readColumns(ctx); err != nil {
 		return nil, err
 	}
-	if !job.NeedsValues(l.job) || len(l.keys) < len(l.job.Partition) { // the engine reports a column that is missing
-		return job.FitScript(l.job, l.facts), nil
-	}
 	if err := l.readTypes(ctx); err != nil {
 		return nil, err
+	}
+	if !job.NeedsValues(l.job, l.facts) || len(l.keys) < len(l.job.Partition) { // the engine reports a column that is missing
+		return job.FitScript(l.job, l.facts), nil
 	}
 	// A few rows mostly tell. They may all be of a month such as 12, or of a sentinel, and then all are read.
 	var fitted *sqlgen.Job
@@ -88,11 +88,13 @@ func (l *tableLook) readColumns(ctx context.Context) error {
 }
 
 func (l *tableLook) readTypes(ctx context.Context) error {
+	dialect := l.driver.Dialect()
 	var list []string
-	for _, key := range l.keys {
-		list = append(list, l.driver.Dialect().TypeOf("(SELECT "+key+" FROM "+l.table+" LIMIT 0)")+" AS "+key)
+	for i, name := range l.facts.Columns {
+		list = append(list, fmt.Sprintf("%s AS type_%d", dialect.TypeOf(dialect.QuoteName("lakefill_table", name)), i))
 	}
-	result, err := l.ask(ctx, "SELECT "+strings.Join(list, ", "))
+	oneRow := "(SELECT 1 AS one) AS lakefill_one LEFT JOIN (SELECT * FROM " + l.table + " LIMIT 0) AS lakefill_table ON true"
+	result, err := l.ask(ctx, "SELECT "+strings.Join(list, ", ")+" FROM "+oneRow)
 	if err == nil && len(result.rows) == 1 {
 		l.facts.Types = result.rows[0]
 	}

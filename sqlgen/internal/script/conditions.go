@@ -2,9 +2,6 @@ package script
 
 import (
 	"strings"
-
-	"github.com/lakefill/lakefill/sqlgen/internal/shape"
-	"github.com/lakefill/lakefill/sqlgen/token"
 )
 
 // Constraint compares a column with expressions that read no column.
@@ -108,69 +105,4 @@ func columnOf(s *statement, part span) (column, unit string, found bool) {
 		}
 	}
 	return "", "", false
-}
-
-// Outline is what can be seen of a query's result without running it.
-type Outline struct {
-	// Names holds the name of each column, or "" for one that has none. It is nil if a star hides how many there are.
-	Names []string
-	// Known holds, for each of those, what the query itself says of its values: that they are a constant, or pass a filter.
-	Known [][]Constraint
-}
-
-// OutlineOf looks at the first outermost SELECT of a query.
-func OutlineOf(query Fragment, dialect token.Dialect) Outline {
-	s := newStatement(query, dialect)
-	read := shape.Read(s.tokens)
-	for _, selected := range read.Selects {
-		if selected.Outermost {
-			return outlineOfSelect(s, read, selected)
-		}
-	}
-	return Outline{}
-}
-
-var afterFilter = []string{"GROUP", "HAVING", "QUALIFY", "WINDOW", "ORDER", "LIMIT", "UNION", "EXCEPT", "INTERSECT", ")"}
-
-func outlineOfSelect(s *statement, read *shape.Query, selected *shape.Select) Outline {
-	var filters []Constraint
-	if where := selected.Sources.To; selected.Sources.Len() > 0 && s.token(where).Is("WHERE") {
-		end := s.find(span{where, len(s.tokens)}, afterFilter...)
-		for _, part := range conjuncts(s, span{where + 1, end}) {
-			filters = append(filters, constraintsOf(s, part)...)
-		}
-	}
-	var outline Outline
-	for _, item := range selected.Items {
-		value := span{item.Value.From, item.Value.To}
-		if givesSeveralColumns(s, value) {
-			return Outline{}
-		}
-		written := s.oneLine(value)
-		var known []Constraint
-		if read.IsConstant(item.Value) {
-			known = []Constraint{{Operator: "=", Values: []string{written}, Written: written, Line: s.lineOf(value.from)}}
-		}
-		for _, filter := range filters {
-			if filter.Unit == "" && strings.HasPrefix(filter.Written, written+" ") || strings.HasPrefix(filter.Written, written+"=") {
-				known = append(known, filter)
-			}
-		}
-		outline.Names = append(outline.Names, item.Name)
-		outline.Known = append(outline.Known, known)
-	}
-	return outline
-}
-
-// givesSeveralColumns holds for a star, and for a function such as inline, which may.
-func givesSeveralColumns(s *statement, value span) bool {
-	for i := value.from; i < value.to; i = s.past(i) {
-		isStar := s.tokens[i].Is("*") && (i == value.from || s.token(i-1).Is("."))
-		isGenerator := s.tokens[i].Is("EXPLODE", "EXPLODE_OUTER", "POSEXPLODE", "POSEXPLODE_OUTER", "INLINE", "INLINE_OUTER", "STACK",
-			"JSON_TUPLE", "PARSE_URL_TUPLE", "TRANSFORM", "UNNEST", "COLUMNS", "AS") && s.token(i+1).Is("(")
-		if isStar || isGenerator {
-			return true
-		}
-	}
-	return false
 }
