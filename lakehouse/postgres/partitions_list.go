@@ -30,8 +30,9 @@ func (byList) homes(ctx context.Context, s *session, t *table, some []sqlgen.Sli
 	// OFFSET keeps the server from casting the bounds of other tables' partitions.
 	partitions := "SELECT " + relationColumns + ", listed.*" + fromRelations + "JOIN pg_inherits ON inhrelid = c.oid, " + listedValues +
 		" WHERE inhparent = $1::regclass OFFSET 0"
-	query := "SELECT nspname, relname, format, relkind, count, place FROM (" + partitions + ") AS listed JOIN " + asTextRows("$2", "given") +
-		" ON " + compared.valueOf("listed.text") + " = " + compared.valueOf("given.text") + " ORDER BY place"
+	query := "SELECT nspname, relname, format, relkind, count, place FROM (" + partitions + ") AS listed" +
+		" JOIN " + asTextRows("$2", "given") + " ON " + compared.valueOf("listed.text") + " = " + compared.valueOf("given.text") +
+		" ORDER BY place"
 	rows, err := s.query(ctx, query, t.sql, encodeTexts(valuesOf(some)))
 	var homes []home
 	for _, row := range rows {

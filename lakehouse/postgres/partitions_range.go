@@ -68,7 +68,8 @@ func partitionBound(word string) string {
 func partitionsOf(ctx context.Context, s *session, parent relation) ([]partition, error) {
 	bounds := partitionBound("FROM") + ", " + partitionBound("TO")
 	rows, err := s.query(ctx, "SELECT "+relationColumns+", "+bounds+fromRelations+
-		"JOIN pg_inherits ON inhrelid = c.oid WHERE inhparent = $1::regclass AND pg_get_expr(c.relpartbound, c.oid) <> 'DEFAULT'", parent.sql)
+		"JOIN pg_inherits ON inhrelid = c.oid "+
+		"WHERE inhparent = $1::regclass AND pg_get_expr(c.relpartbound, c.oid) <> 'DEFAULT'", parent.sql)
 	var partitions []partition
 	for _, row := range rows {
 		found := partition{relation: relationOf(row), from: math.MinInt64, until: math.MaxInt64}

@@ -169,7 +169,8 @@ func (p past) keptByLaterCommit(ctx context.Context, r record, slice sqlgen.Slic
 	start := startOf(slice)
 	written := r.sums[start].After
 	// A commit of the whole slice has one sum for more than a scope's rows, so those must be summed anew.
-	later, err := p.session.query(ctx, "SELECT id, is_same FROM "+p.own.commits()+`, LATERAL (SELECT sums -> $3 ->> 'before' = $4) AS c (is_same)
+	later, err := p.session.query(ctx, "SELECT id, is_same FROM "+p.own.commits()+`,
+		LATERAL (SELECT sums -> $3 ->> 'before' = $4) AS c (is_same)
 		WHERE target = $1 AND id > $2 AND kept IS NOT NULL
 		AND (is_same OR $5 AND NOT is_same AND stamp::json -> 'slicing' -> 'where' IS NULL) ORDER BY is_same DESC, id LIMIT 1`,
 		p.table.sql, r.id, start, written, strconv.FormatBool(p.table.hasScope()))

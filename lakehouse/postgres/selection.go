@@ -178,8 +178,10 @@ func (t *table) checkSliceValues(ctx context.Context, s *session, compared compa
 	if err != nil || len(twins) == 0 {
 		return err
 	}
+	first := twins[0].Text(0)
+	second := twins[0].Text(1)
 	return &sqlgen.InputError{
-		Cause:  fmt.Sprintf("%s: %q and %q are one value to the column %s", option.Values, twins[0].Text(0), twins[0].Text(1), compared.column.Name),
+		Cause:  fmt.Sprintf("%s: %q and %q are one value to the column %s", option.Values, first, second, compared.column.Name),
 		Remedy: "Leave one out.",
 	}
 }
