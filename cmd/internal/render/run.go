@@ -27,7 +27,9 @@ func Summary(run lakehouse.Run, took time.Duration) string {
 	fmt.Fprintf(&out, "%s on %s, %s: %s in %s\n", run.Table, run.Connection,
 		spanWhere(run.Slices, run.Where), statusCounts(run.Slices), elapsed(took))
 	done := totalOf(run.Slices, lakehouse.Done)
-	if !done.hasUncounted && !run.Unread && run.Status != lakehouse.RunRunning {
+	if slices.ContainsFunc(run.Slices, isFailedWrite) {
+		fmt.Fprintf(&out, "Run %s has stopped.\n", run.ID)
+	} else if !done.hasUncounted && !run.Unread && run.Status != lakehouse.RunRunning {
 		fmt.Fprintf(&out, "Run %s replaced %s with %s%s.\n",
 			run.ID, count(done.rowsBefore, "row"), humanize.Comma(done.rowsAfter), prefixed(", undoing run ", run.Undoes))
 	}
@@ -59,6 +61,11 @@ func advice(id string, status lakehouse.RunStatus, states []lakehouse.SliceState
 		return "The failed slice has been written, and readers see its rows."
 	}
 	return "Only slices that are done have been replaced. Run the same command to resume."
+}
+
+// isFailedWrite is for a slice that a program wrote before it could be checked. Nothing counts what that replaced.
+func isFailedWrite(state lakehouse.SliceState) bool {
+	return state.Status == lakehouse.Failed && !state.WrittenAt.IsZero() && !state.Uncertain
 }
 
 // Run describes one run, slice by slice.

@@ -100,6 +100,9 @@ const (
 	tailLines  = 20
 )
 
+// stackFrame matches a line of a JVM's stack trace. There are so many that they would push the error itself out of the log's end.
+var stackFrame = regexp.MustCompile(`(?m)^\s+(at [\w.$/<>]+\(.*|\.\.\. \d+ more)\r?$\n?`)
+
 // copyHidden goes by chunks that end with a line, so that no secret is cut in two.
 func (l *logFile) copyHidden(out io.Writer, in *bufio.Reader) error {
 	for {
@@ -109,7 +112,7 @@ func (l *logFile) copyHidden(out io.Writer, in *bufio.Reader) error {
 		}
 		restOfLine, _ := in.ReadSlice('\n') // a line that is longer than the buffer is cut all the same
 		text := l.hide(string(chunk) + string(restOfLine))
-		l.tail += text
+		l.tail += stackFrame.ReplaceAllString(text, "")
 		l.tail = l.tail[max(0, len(l.tail)-tailBytes):]
 		if _, err := io.WriteString(out, text); err != nil {
 			return err

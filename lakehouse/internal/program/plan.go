@@ -156,14 +156,17 @@ func (r Run) findOtherRuns(ctx context.Context, start ledger.Decision, found *in
 func (r Run) findDamage(last engine.RunRecord, start ledger.Decision, found *inspect.Findings) {
 	launch := last.Launches[len(last.Launches)-1]
 	damage := fmt.Sprintf("the program of run %s %s, outside its slice, and that has not been undone.", last.ID, launch.Outside)
+	remedy := "Run lakefill undo " + last.ID + ", or pass " + option.Restart + " to go on from the table as it is."
+	if launch.Before == engine.Now {
+		remedy = "Mend those rows, and pass " + option.Restart + "."
+	}
 	switch {
 	case launch.Outside != "" && !r.Restart:
-		found.Refusals = append(found.Refusals, fmt.Sprintf("%s\n  Run lakefill undo %s, or pass %s to go on from the table as it is.",
-			damage, last.ID, option.Restart))
+		found.Refusals = append(found.Refusals, damage+"\n  "+remedy)
 	case launch.Outside != "":
 		found.Warnings = append(found.Warnings, engine.Warning{Name: hazard.OwnWrite, Message: damage})
 	case !launch.Ended && !last.Live && last.ID != start.Resumes:
-		message := fmt.Sprintf("the program of run %[1]s was not seen to end. See what it changed with lakefill undo %[1]s.", last.ID)
+		message := fmt.Sprintf("the program of run %s was not seen to end, so the table may have changed.", last.ID)
 		found.Warnings = append(found.Warnings, engine.Warning{Name: hazard.OwnWrite, Message: message})
 	}
 }
