@@ -54,9 +54,6 @@ func advice(id string, status lakehouse.RunStatus, states []lakehouse.SliceState
 	if slices.ContainsFunc(states, func(state lakehouse.SliceState) bool { return state.Uncertain }) {
 		return "A failed slice may have been changed. Run the same command: it looks at the table, and resumes."
 	}
-	isFailedWrite := func(state lakehouse.SliceState) bool {
-		return state.Status == lakehouse.Failed && !state.WrittenAt.IsZero()
-	}
 	if slices.ContainsFunc(states, isFailedWrite) {
 		return "The failed slice has been written, and readers see its rows."
 	}
