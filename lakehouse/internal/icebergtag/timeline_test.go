@@ -12,7 +12,9 @@ import (
 
 func TestALogLeadsFromAnySnapshotToTheCurrentOne(t *testing.T) {
 	// A snapshot is named by one letter, and they were made in the order of the alphabet.
-	snapshot := func(name rune) engine.Commit { return engine.Commit{Version: engine.Version(name), Time: time.Unix(int64(name), 0)} }
+	snapshot := func(name rune) engine.Commit {
+		return engine.Commit{Version: engine.Version(name), Time: time.Unix(int64(name), 0)}
+	}
 	for name, c := range map[string]struct{ ancestors, want string }{
 		"later commits":    {ancestors: "abcd", want: "bcd"},
 		"no commit":        {ancestors: "ab", want: "b"},
