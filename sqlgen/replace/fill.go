@@ -81,14 +81,16 @@ func (f Fill) join(old, values string) string {
 		markedOld, marked, f.sameKey(oldAlias, valuesAlias))
 }
 
+// postgresSameValue compares two values of one type. Postgres cannot hash IS NOT DISTINCT FROM, and its arrays take two NULLs for equal.
+const postgresSameValue = "ARRAY[%[1]s] = ARRAY[%[2]s] AND (%[1]s IS NULL) = (%[2]s IS NULL)"
+
 // sameKey holds for two rows with equal keys, in a form that the engine can join by a hash.
 func (f Fill) sameKey(left, right string) string {
 	switch f.Dialect {
 	case token.Spark:
 		return f.eachKey(left, right, "%s <=> %s")
 	case token.Postgres:
-		// It cannot hash IS NOT DISTINCT FROM, and its arrays take two NULLs for equal. Both sides must have one type.
-		return f.eachKey(left, right, "ARRAY[%[1]s] = ARRAY[%[2]s] AND (%[1]s IS NULL) = (%[2]s IS NULL)")
+		return f.eachKey(left, right, postgresSameValue)
 	default:
 		return f.eachKey(left, right, "%s IS NOT DISTINCT FROM %s")
 	}

@@ -32,9 +32,9 @@ func (w *Writer) oneUpdate(b batch) string {
 	return w.update(b, w.pairs(w.fill.Key, "%s IS NOT DISTINCT FROM %s", " AND ")+" AND "+guardsPassed)
 }
 
-// twoMatches is for an engine that can hash only plain equalities. The first condition finds the keys that have no NULL,
+// redshiftMatches are two, since Redshift can hash only plain equalities. The first condition finds the keys that have no NULL,
 // and the second, slowly, the few others.
-func (w *Writer) twoMatches() []string {
+func (w *Writer) redshiftMatches() []string {
 	var areNull []string
 	for _, name := range w.fill.Key {
 		areNull = append(areNull, w.valueName(name)+" IS NULL")
@@ -62,7 +62,7 @@ func bigQueryFill(w *Writer, b batch) []string {
 // redshiftFill drops the guards' table before it commits, so that no rollback can bring an earlier step's back.
 func redshiftFill(w *Writer, b batch) []string {
 	statements := append(w.stageAndCheck(b, w.surveyGuards...), w.countUnfilled(b))
-	for _, matches := range w.twoMatches() {
+	for _, matches := range w.redshiftMatches() {
 		statements = append(statements, w.update(b, matches+" AND "+guardsPassed))
 	}
 	return redshiftTransaction(w, append(statements, "DROP TABLE "+checkedName, "DROP TABLE "+rowsName)...)
@@ -84,23 +84,41 @@ func postgresFill(w *Writer, b batch) []string {
 		example:   "filled::text",
 	}
 
-	statements := append(postgresOpening(w, b),
+	// The count's table does not outlive the transaction, so the update cannot run without its guards.
+	update := "WITH lakefill_updated AS (" + w.update(b, w.postgresMatches()) + " RETURNING 1)\n" +
+		"UPDATE " + seenName + " SET filled = (SELECT count(*) FROM lakefill_updated)"
+
+	return append(postgresOpening(w, b),
 		"CREATE TEMPORARY TABLE "+seenName+" ON COMMIT DROP AS "+seen,
 		"CREATE TEMPORARY TABLE "+rowsName+" ON COMMIT DROP AS "+w.newRows(b),
 		w.failOnGuard(b, postgresQueryWrote),
 		w.checkStaged("", b),
 		postgresCastCheck(w, b),
 		w.countUnfilled(b),
-		"ANALYZE "+rowsName,
+
 		PostgresLockOutWriters(w.table),
 		w.failOnGuard(b, postgresSliceChanged(whole)),
+		// Where its statistics are stale, Postgres would compare each row with each value.
+		"SET LOCAL enable_nestloop TO off",
+		update,
+
+		"SET CONSTRAINTS ALL IMMEDIATE",
+		w.failOn("", b, othersChanged.query(), rowsSkipped.query()),
+		"COMMIT",
 	)
-	for _, matches := range w.twoMatches() {
-		// The count's table does not outlive the transaction, so no update can run without its guards.
-		updated := "WITH lakefill_updated AS (" + w.update(b, matches) + " RETURNING 1)\n"
-		statements = append(statements, updated+"UPDATE "+seenName+" SET filled = filled + (SELECT count(*) FROM lakefill_updated)")
+}
+
+// postgresMatches joins by arrays, as [Fill.sameKey] does. Their types must be the same, and gen knows neither.
+// So each side is given the common one, by a subquery that has the other side's type and no row.
+func (w *Writer) postgresMatches() string {
+	conditions := make([]string, len(w.fill.Key))
+	for i, name := range w.fill.Key {
+		column, value := w.dialect.QuoteName(name), w.valueName(name)
+		stored := fmt.Sprintf("coalesce(%[1]s, (SELECT %[1]s FROM %[2]s LIMIT 0))", column, rowsName)
+		given := fmt.Sprintf("coalesce((SELECT %s FROM %s LIMIT 0), %s)", column, w.table, value)
+		conditions[i] = fmt.Sprintf(postgresSameValue, stored, given)
 	}
-	return append(statements, "SET CONSTRAINTS ALL IMMEDIATE", w.failOn("", b, othersChanged.query(), rowsSkipped.query()), "COMMIT")
+	return strings.Join(conditions, "\n  AND ")
 }
 
 // postgresChangingColumns is an array of the filled columns' names, and those of the generated ones, which follow from the rest.

@@ -84,7 +84,8 @@ func (p *Progress) printLine(slice lakehouse.SliceState) {
 	case !p.countsRows:
 		fmt.Fprintln(p.out, line)
 	case slice.Status != lakehouse.Staged:
-		fmt.Fprintf(p.out, "%s: %s -> %s rows%s\n", line, humanize.Comma(slice.RowsBefore), optionalCount(slice.RowsAfter), unfilledNote(slice))
+		before, after := humanize.Comma(slice.RowsBefore), optionalCount(slice.RowsAfter)
+		fmt.Fprintf(p.out, "%s: %s -> %s rows%s\n", line, before, after, unfilledNote(slice))
 	}
 }
 
