@@ -109,6 +109,7 @@ func TestAScriptIsRefusedOnTheLineAtFault(t *testing.T) {
 		write + ",\n'{{ dag_run.conf['x'] }}'":                     "2: nothing fills {{ dag_run.conf['x'] }}",
 		write + "\n/*+ COALESCE(${n}) */ FROM a":                   "2: nothing fills the variable n",
 		"\n{% if x %}\n" + write + "{% endif %}":                   "2: nothing fills {% if x %}",
+		write + "\n-- {% if params.x %}\n, 2 -- {% endif %}":       "2: nothing fills {% if params.x %}",
 		"\nSET spark.wap.branch=audit;\n" + write:                  "2: SET spark.wap.branch would hold for lakefill's own write",
 		"\nSET spark.sql.x=${dt};\n" + write:                       "2: SET spark.sql.x takes a value from the slice",
 	} {
@@ -313,4 +314,24 @@ func TestAStringTakesItsColumnsTypeAsInAnInsert(t *testing.T) {
 	bound := boundOn(t, fitted, token.Postgres)
 	assert.Contains(t, bound, `CAST('2025-03-07T05:00:00+00:00' AS timestamp with time zone) AS x,  CAST('07' AS integer), '07')`)
 	assert.Contains(t, bound, `'2025-03-07' AS "day", CAST('05' AS integer) AS "hour"`)
+}
+
+func TestAScriptWithWordsMissingGivesAnErrorOrAQuery(t *testing.T) {
+	words := strings.Fields(`USE CATALOG c ; SET x = 1 ; SET TIME ZONE 'UTC' ; CREATE TABLE IF NOT EXISTS t ( a INT ) PARTITIONED BY ( d DATE ) ;
+		CREATE TEMP VIEW v ( a ) AS SELECT a FROM s LATERAL VIEW explode ( m ) e AS k , w ; DROP VIEW IF EXISTS z ; CACHE TABLE z AS SELECT 1 ;
+		DELETE FROM t AS x WHERE ( CAST ( d AS DATE ) BETWEEN DATE '${d}' AND date_add ( '${d}' , 0 ) ) AND k IN ( 1 , 2 ) ;
+		WITH w AS ( SELECT * FROM t ) INSERT INTO t ( a , k , d ) SELECT '{{ ds [ : 7 ] }}' , k , d FROM w WHERE k = 1`)
+	random := rand.New(rand.NewPCG(3, 4))
+	for try := range 400 {
+		from := random.IntN(len(words))
+		until := min(from+try%6, len(words))
+		text := strings.Join(words[:from], " ") + " " + strings.Join(words[until:], " ")
+		_, _, err := readScript(text, sqlgen.JobOptions{}, token.Spark)
+		var mistake *sqlgen.InputError
+		if from == until {
+			require.NoError(t, err)
+		} else if err != nil {
+			require.ErrorAs(t, err, &mistake, text)
+		}
+	}
 }

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -117,8 +118,16 @@ func (j *Job) takeScriptIn(dialect token.Dialect) error {
 	return nil
 }
 
+// jinjaStatement is looked for in strings and comments too, since Jinja obeys it there.
+var jinjaStatement = regexp.MustCompile(`\{%[-+]?\s*(?:if|for|set|include|import|from|macro|call|filter|raw|block|with)\b[^\n]*?%\}`)
+
 // readScript takes the file apart, and notes the variables that it uses.
 func (j *Job) readScript(dialect token.Dialect, used map[string]bool) (*script.Script, error) {
+	if place := jinjaStatement.FindStringIndex(j.source[j.bodyStart:]); place != nil && !j.literalStrings {
+		written := j.source[j.bodyStart:][place[0]:place[1]]
+		return nil, j.errorAt(j.bodyStart+place[0], "nothing fills "+written+": lakefill runs no statement of Jinja's",
+			"Write the SQL that it would give, or run the file as it is in a command job: see docs/programs.md.")
+	}
 	body := anyTemplate.ReplaceAllStringFunc(j.source[j.bodyStart:], j.protectTemplateOfScript)
 	firstLine, _ := token.Position(j.source, j.bodyStart)
 	read, err := script.Read(script.Fragment{Text: withoutJinjaComments(body, dialect), Line: firstLine}, script.Options{
