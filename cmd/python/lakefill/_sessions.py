@@ -65,14 +65,20 @@ def _clone_classic(session: SparkSession) -> SparkSession:
 
 def _follow_schema(session: SparkSession, twin: SparkSession) -> None:
     """Spark does not copy the current catalog, so a short name could mean another table."""
-    catalog = session.catalog.currentCatalog()
-    schema = session.catalog.currentDatabase()
-    if twin.catalog.currentCatalog() != catalog:
-        twin.catalog.setCurrentCatalog(catalog)
-    if twin.catalog.currentDatabase() != schema:
+    catalog, schema = _schema_of(session)
+    if _schema_of(twin) == (catalog, schema):
+        return
+    twin.sql(f"SET CATALOG `{catalog.replace('`', '``')}`")
+    if schema:
         twin.sql(f"USE NAMESPACE {schema}")  # Spark has quoted it
-    if (twin.catalog.currentCatalog(), twin.catalog.currentDatabase()) != (catalog, schema):
+    if _schema_of(twin) != (catalog, schema):
         raise LookupError(f"the copy is not in {catalog}.{schema}")
+
+
+def _schema_of(session: SparkSession) -> tuple[str, str]:
+    """Asks in SQL. On a new thread, a classic session's catalog methods do not see its settings."""
+    catalog, schema = session.sql("SELECT current_catalog(), current_database()").collect()[0]
+    return catalog, schema
 
 
 def release(twin: SparkSession) -> None:

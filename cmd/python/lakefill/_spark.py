@@ -22,7 +22,7 @@ from lakefill._results import Record
 from lakefill._settings import lender_of
 
 if TYPE_CHECKING:
-    from pyspark.sql import SparkSession
+    from pyspark.sql import DataFrame, SparkSession
 
 THREAD_NAME = "lakefill"
 TIME_ZONE = "spark.sql.session.timeZone"
@@ -202,13 +202,13 @@ class Spark:
             finally:
                 self.is_in_function = False
 
-    def _make_view(self, frame: object, view: str) -> None:
-        make = getattr(type(frame), "createOrReplaceTempView", None)
-        if make is None:
+    def _make_view(self, frame: DataFrame, view: str) -> None:
+        if not hasattr(type(frame), "createOrReplaceTempView"):
             raise TypeError(f"it returned {type(frame).__module__}.{type(frame).__name__}, and no Spark DataFrame")
-        make(frame, view)
-        if not self._session.catalog.tableExists(view):
-            frame.sparkSession.catalog.dropTempView(view)  # type: ignore[attr-defined]
+        frame.createOrReplaceTempView(view)
+        # One session may have several objects in Python.
+        if frame.sparkSession is not self._session and not self._session.catalog.tableExists(view):
+            frame.sparkSession.catalog.dropTempView(view)
             raise ValueError("it returned a DataFrame of another SparkSession")
 
     def _drop(self, request: Record) -> None:
