@@ -122,16 +122,14 @@ def tag_of(owner_id: str) -> str:
     return f"lakefill-{owner_id}"
 
 
-def _has_tags(session: SparkSession) -> bool:
-    """A classic session has them from Spark 4."""
-    return is_connect(session) or int(session.version.partition(".")[0]) >= 4
-
-
 @contextlib.contextmanager
 def tagged(session: SparkSession, tag: str) -> Iterator[None]:
-    """Marks the Spark jobs that this thread starts in a block, so that they can be interrupted."""
+    """Marks the Spark jobs that this thread starts in a block, so that they can be interrupted.
+
+    A classic session's own tags are known only to the thread that added them, so its jobs are tagged directly.
+    """
     with contextlib.suppress(Exception):  # the statement then runs to its end
-        if _has_tags(session):
+        if is_connect(session):
             session.addTag(tag)
         else:
             session._jsc.addJobTag(tag)
@@ -139,7 +137,7 @@ def tagged(session: SparkSession, tag: str) -> Iterator[None]:
         yield
     finally:
         with contextlib.suppress(Exception):  # it must not hide how the statement ended
-            if _has_tags(session):
+            if is_connect(session):
                 session.removeTag(tag)
             else:
                 session._jsc.removeJobTag(tag)
@@ -147,7 +145,7 @@ def tagged(session: SparkSession, tag: str) -> Iterator[None]:
 
 def interrupt(session: SparkSession, tag: str) -> None:
     with contextlib.suppress(Exception):  # the statement itself reports any trouble
-        if _has_tags(session):
+        if is_connect(session):
             session.interruptTag(tag)
         else:
             session._jsc.cancelJobsWithTag(tag)
