@@ -90,13 +90,13 @@ func (r *TableReader) assessSelection(ctx context.Context, d *engine.Description
 func (t *Table) assessPadded(column Field, values []string, d *engine.Description) {
 	const remedy = "Pick rows by another column, or make this one a STRING."
 	if t.NeedsMerge() {
-		d.Refuse("rows are picked by the CHAR column "+column.Name+", which Delta cannot compare in the MERGE that numbers new rows", remedy)
+		d.Refuse("rows are picked by the CHAR column "+column.Name+", which Delta cannot compare in a MERGE", remedy)
 		return
 	}
 	for _, value := range values {
 		if utf8.RuneCountInString(strings.TrimRight(value, " ")) < column.Type.Width {
-			d.Refuse(fmt.Sprintf("%s is shorter than the column %s, a CHAR(%d), and Spark's writes do not match padded values as its reads do",
-				job.ShowValue(value), column.Name, column.Type.Width), remedy)
+			tooShort := fmt.Sprintf("%s is shorter than the column %s, a CHAR(%d)", job.ShowValue(value), column.Name, column.Type.Width)
+			d.Refuse(tooShort+", and Spark's writes do not match padded values as its reads do", remedy)
 			return
 		}
 	}
