@@ -12,7 +12,7 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from pyspark.sql import SparkSession
+    from pyspark.sql import DataFrame, SparkSession
     from pyspark.sql.connect.client import SparkConnectClient
 
 # A copy on a Spark Connect server notes here the id of the session that it was made from.
@@ -36,6 +36,20 @@ def remote_of(session: SparkSession) -> str:
     with contextlib.suppress(AttributeError):
         return str(session.client._builder.endpoint)
     return ""
+
+
+def frame_of(session: SparkSession, statement: str) -> DataFrame:
+    """Gives a statement's result, which must be fetched for it to be sure to run.
+
+    On Spark Connect, sql() would have the server analyse it once for nothing, which is much of a short query's time.
+    """
+    if is_connect(session):
+        with contextlib.suppress(ImportError, TypeError):
+            from pyspark.sql.connect import dataframe, plan
+
+            if not hasattr(dataframe.DataFrame, "withPlan"):  # by which PySpark 3 makes one
+                return dataframe.DataFrame(plan.SQL(statement), session)
+    return session.sql(statement)
 
 
 def copy_of(session: SparkSession, session_id: str) -> SparkSession | None:
@@ -77,7 +91,7 @@ def _follow_schema(session: SparkSession, twin: SparkSession) -> None:
 
 def _schema_of(session: SparkSession) -> tuple[str, str]:
     """Asks in SQL. On a new thread, a classic session's catalog methods do not see its settings."""
-    catalog, schema = session.sql("SELECT current_catalog(), current_database()").collect()[0]
+    catalog, schema = frame_of(session, "SELECT current_catalog(), current_database()").collect()[0]
     return catalog, schema
 
 

@@ -182,12 +182,13 @@ class Spark:
             task.running_in(session),
             _sessions.tagged(session, _sessions.tag_of(request.owner)),
         ):
-            frame = session.sql(request.statement)
+            if request.wants == "nothing":
+                session.sql(request.statement)
+                return {}
+            frame = _sessions.frame_of(session, request.statement)
             if request.wants == "columns":
                 return {"schema": frame.schema.jsonValue()}
-            if request.wants == "rows":
-                return {"rows": [[_as_text(value) for value in row] for row in frame.collect()]}
-            return {}
+            return {"rows": [[_as_text(value) for value in row] for row in frame.collect()]}
 
     def _build(self, request: Record, task: Task) -> None:
         assert self._function is not None
