@@ -3,6 +3,7 @@ package job
 import (
 	"errors"
 	"fmt"
+	"io"
 	"maps"
 	"path/filepath"
 	"regexp"
@@ -48,9 +49,9 @@ func meansProgram(source string) bool {
 // readProgramFile takes the whole file for the header.
 func (j *Job) readProgramFile() error {
 	j.bodyStart = len(j.source)
-	var document yaml.Node
-	if err := yaml.Unmarshal([]byte(j.source), &document); err != nil {
-		return j.yamlError(err, 1)
+	document, err := j.onlyDocument()
+	if err != nil {
+		return err
 	}
 	if len(document.Content) == 0 || !hasProgramOrTable(j.source) {
 		return &InputError{
@@ -66,6 +67,21 @@ func (j *Job) readProgramFile() error {
 		return err
 	}
 	return j.checkProgramKeys()
+}
+
+// onlyDocument refuses a file with several, since all but the first would be passed over.
+func (j *Job) onlyDocument() (*yaml.Node, error) {
+	var first, second yaml.Node
+	decoder := yaml.NewDecoder(strings.NewReader(j.source))
+	for _, document := range []*yaml.Node{&first, &second} {
+		if err := decoder.Decode(document); err != nil && !errors.Is(err, io.EOF) {
+			return nil, j.yamlError(err, 1)
+		}
+	}
+	if len(second.Content) > 0 && len(second.Content[0].Content) > 0 {
+		return nil, j.errorOn(second.Content[0], "a second YAML document starts here", "Give each job a file of its own.")
+	}
+	return &first, nil
 }
 
 func hasProgramOrTable(source string) bool {

@@ -43,6 +43,7 @@ func TestAScheduledJobGetsTheSlicesValueAndKeepsTheWorkspacesOwnTemplates(t *tes
 func TestAMistakeInAProgramsJobIsPlaced(t *testing.T) {
 	for keys, want := range map[string]string{
 		"command: python orders.py":               "job.yaml:3: command: expected a list",
+		"command: [run]\n---\ntable: other":       "job.yaml:5: a second YAML document",
 		"command: []":                             "job.yaml:3: command: expected a list",
 		"command:\n- run\n- {{ ds }}":             "job.yaml:5: command: YAML reads this value as a list or a map",
 		"comand: [run]":                           `Did you mean "command"?`,
