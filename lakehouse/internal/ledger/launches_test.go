@@ -14,7 +14,7 @@ import (
 func TestVersionThreeHoldsAProgramsVersions(t *testing.T) {
 	content, err := os.ReadFile("../../../fixtures/formats/journal_v3.jsonl")
 	require.NoError(t, err)
-	runs, err := ledger.AllJournals(t.Context(), stateWith(t, "a", content))
+	runs, err := ledger.AllJournals(t.Context(), stateWith(t, "killed", content))
 	require.NoError(t, err)
 
 	launches := runs[0].Launches

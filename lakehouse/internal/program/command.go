@@ -80,7 +80,7 @@ func (command) prepare(launch *engine.Launch) { launch.Host, _ = os.Hostname() }
 func (c command) run(ctx context.Context, a *attempt) (ending, error) {
 	process, err := c.start(a)
 	if err != nil {
-		return ending{failure: "the program did not start: " + err.Error()}, nil
+		return ending{failure: "the program did not start: " + err.Error()}, nil //nolint:nilerr // it fails the slice
 	}
 	exit := make(chan error, 1)
 	go func() { exit <- process.Wait() }()

@@ -86,7 +86,7 @@ func (l *logFile) hideSecrets() error {
 	if err != nil {
 		return err
 	}
-	defer os.Remove(clean.Name())
+	defer func() { _ = os.Remove(clean.Name()) }() // it is gone once it has been renamed
 	if err := errors.Join(l.copyHidden(clean, bufio.NewReader(raw)), clean.Close()); err != nil {
 		return err
 	}

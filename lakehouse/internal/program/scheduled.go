@@ -50,7 +50,7 @@ func (s scheduled) prepare(launch *engine.Launch) {
 func (s scheduled) run(ctx context.Context, a *attempt) (ending, error) {
 	parameters, err := s.program.Parameters(a.task.Slice)
 	if err != nil {
-		return ending{failure: "the job was not started: " + err.Error()}, nil
+		return ending{failure: "the job was not started: " + err.Error()}, nil //nolint:nilerr // it fails the slice
 	}
 	// An interrupt must first learn what there is to cancel.
 	run, err := s.scheduler.StartJob(context.WithoutCancel(ctx), a.launch.Job, parameters, a.launch.Token)

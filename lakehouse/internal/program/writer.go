@@ -202,7 +202,7 @@ func (w *writer) conclude(ctx context.Context, a *attempt, ended ending) (engine
 	a.log.finish(a.work.Warn)
 	found, err := a.effect(ctx, ended)
 	if err != nil {
-		return a.uncertain("the table could not be read after the program: " + err.Error()), nil
+		return a.uncertain("the table could not be read after the program: " + err.Error()), nil //nolint:nilerr // it fails the slice
 	}
 	found.noteIn(&a.launch)
 	a.launch.Succeeded = ended.failure == ""
@@ -213,7 +213,7 @@ func (w *writer) conclude(ctx context.Context, a *attempt, ended ending) (engine
 
 	outcome, err := a.judge(ctx, found, ended)
 	if err != nil {
-		return a.uncertain("the slice could not be checked after the program: " + err.Error()), nil
+		return a.uncertain("the slice could not be checked after the program: " + err.Error()), nil //nolint:nilerr // it fails the slice
 	}
 	return outcome, nil
 }
