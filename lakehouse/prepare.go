@@ -135,7 +135,7 @@ func (p planner) plan(ctx context.Context) (err error) {
 		return err
 	}
 	p.assignTasks()
-	if err := p.planScript(ctx); err != nil {
+	if err := p.checkScriptIsFitted(); err != nil {
 		return err
 	}
 	hazards, err := p.findHazards(ctx)
@@ -143,6 +143,9 @@ func (p planner) plan(ctx context.Context) (err error) {
 		return err
 	}
 	if err := p.finishDraft(ctx, hazards, p.allowed); err != nil {
+		return err
+	}
+	if err := p.planScript(ctx); err != nil {
 		return err
 	}
 	spelling, err := p.table.Spelling(ctx)

@@ -24,15 +24,17 @@ func fitScript(ctx context.Context, conn *Connection, job *sqlgen.Job) (fittedSc
 	return fittedScript{job: fitted}, jobmodel.Unsettled(fitted)
 }
 
-// planScript says what stands in for a script's own statements. It fails if the table is there, and its columns are not known.
-func (p planner) planScript(ctx context.Context) error {
+// checkScriptIsFitted fails if the table is there and its columns are not known, or if nothing tells a variable's spelling.
+func (p planner) checkScriptIsFitted() error {
 	table := p.table.Describe()
 	if p.script.unread != nil && table.Exists && !table.CannotRead {
 		return p.script.unread
 	}
-	if err := jobmodel.Unsettled(p.script.job); err != nil {
-		return err
-	}
+	return jobmodel.Unsettled(p.script.job)
+}
+
+// planScript says what stands in for a script's own statements. It follows finishDraft, which starts the list of refusals.
+func (p planner) planScript(ctx context.Context) error {
 	if !jobmodel.IsScript(p.script.job) {
 		return nil
 	}
