@@ -288,7 +288,7 @@ func (j *Job) verified(r reading, write script.Write, dialect token.Dialect) (re
 	if _, err := finestUnit(spellings, r.grain); err != nil {
 		return reading{}, err
 	}
-	fields := spelling(slices.Concat(spellings...)).fields()
+	fields := slices.Concat(spellings...).fields()
 	repeatsPart := len(slices.Compact(slices.Sorted(slices.Values(fields)))) < len(fields)
 	if len(r.columns) > 1 && (repeatsPart && len(r.autoBound) > 1 || strings.Count(r.patterns(), "/") >= len(r.columns)) {
 		return reading{}, fmt.Errorf("%s are not the parts of one date", strings.Join(j.Partition, ", "))

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -87,7 +88,7 @@ func unexpected(word string) error {
 // sum reads operands with +, - or ~ between them.
 func (r *reader) sum() (any, error) {
 	total, err := r.filtered()
-	for err == nil && len(r.words) > 0 && strings.Contains("+-~", r.words[0]) {
+	for err == nil && len(r.words) > 0 && slices.Contains([]string{"+", "-", "~"}, r.words[0]) {
 		operator := r.next()
 		var operand any
 		operand, err = r.filtered()
