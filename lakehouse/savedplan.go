@@ -21,6 +21,8 @@ type SavedPlan struct {
 	// Connection and Location say where it writes. They are empty for a pipeline that has several connections.
 	Connection string
 	Location   string
+	// Sealed means that whoever runs it may add only options of pace and output.
+	Sealed bool
 
 	path     string
 	document *savedplan.Document
@@ -76,6 +78,16 @@ func SavePipelinePlan(path string, jobs PlannedJobs, plan PipelinePlan, flags ma
 	return document.Write(path)
 }
 
+// SealPlan marks a saved plan as in [SavedPlan].Sealed.
+func SealPlan(path string) error {
+	document, err := savedplan.Read(path)
+	if err != nil {
+		return err
+	}
+	document.Sealed = true
+	return document.Write(path)
+}
+
 func savedJobOf(planPath string, job *sqlgen.Job) savedplan.Job {
 	return savedplan.Job{Path: savedplan.RelativePath(planPath, job.Path), Source: job.Source()}
 }
@@ -101,6 +113,7 @@ func LoadPlan(path string) (*SavedPlan, error) {
 		Flags:      document.Flags,
 		Connection: document.Connection,
 		Location:   document.Location,
+		Sealed:     document.Sealed,
 		path:       path,
 		document:   document,
 	}, nil

@@ -19,6 +19,8 @@ type backfiller struct {
 	jobFlags
 	canary     bool
 	downstream bool
+	planPath   string
+	saved      *lakehouse.SavedPlan // nil without --plan
 }
 
 func (b *backfiller) addFlags(moreFormats ...string) {

@@ -66,7 +66,7 @@ func flagWords(flag *pflag.Flag, values []string) []string {
 
 var notRepeated = []string{
 	// These concern one start of a run.
-	"yes", "quiet", "format", "restart", "canary", "sample", "twice", "out", "plan", "dry-run",
+	"yes", "quiet", "format", "restart", "canary", "sample", "twice", "out", "sealed", "plan", "dry-run",
 	// It has been turned into --from and --to.
 	"last",
 	// commandLine spells these for itself.

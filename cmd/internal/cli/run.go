@@ -3,16 +3,10 @@ package cli
 import (
 	"github.com/spf13/cobra"
 
-	"github.com/lakefill/lakefill/cmd/internal/frame"
 	"github.com/lakefill/lakefill/lakehouse"
-	"github.com/lakefill/lakefill/sqlgen"
 )
 
-type runCommand struct {
-	backfiller
-	planPath string
-	saved    *lakehouse.SavedPlan // nil without --plan
-}
+type runCommand struct{ backfiller }
 
 func newRunCommand(p *program) *cobra.Command {
 	c := &runCommand{}
@@ -35,43 +29,15 @@ After a failure, Ctrl-C or a crash, the same command resumes where it stopped.`,
 		RunE: c.run,
 	}
 	c.addFlags()
-	c.command.Args = c.takeArguments
-	c.command.Flags().StringVar(&c.planPath, "plan", "", "run exactly the `file` that plan --out saved")
-	frame.NotFromEnvironment(c.command, "plan")
+	c.addPlanFlag("run exactly the `file` that plan --out saved")
 	return c.command
 }
 
-// takeArguments accepts one job or folder, or else loads the saved plan. That is done here because the plan's
-// flags must be set before the environment is read.
-func (c *runCommand) takeArguments(command *cobra.Command, args []string) (err error) {
-	if c.planPath == "" {
-		return cobra.ExactArgs(1)(command, args)
-	}
-	if len(args) > 0 {
-		return &sqlgen.InputError{Cause: "the saved plan names its job", Remedy: "Leave out " + args[0] + "."}
-	}
-	if c.saved, err = lakehouse.LoadPlan(c.planPath); err != nil {
-		return err
-	}
-	if err := c.applySavedFlags(); err != nil {
-		return err
-	}
-	c.applySavedConnection()
-	return nil
-}
-
-func (c *runCommand) run(command *cobra.Command, args []string) error {
+func (c *runCommand) run(_ *cobra.Command, args []string) error {
 	if err := c.completeOptions(); err != nil {
 		return err
 	}
-	if c.saved != nil {
-		return c.runSavedPlan()
-	}
-	jobs, err := c.loadJobs(command, args[0], c.downstream)
-	if err != nil {
-		return err
-	}
-	return c.runJobs(jobs, subjectOfJobs(jobs))
+	return c.withJobs(args, c.runJobs)
 }
 
 func (c *runCommand) runJobs(jobs lakehouse.PlannedJobs, subject commandSubject) (err error) {
@@ -92,10 +58,8 @@ func (c *runCommand) runJobs(jobs lakehouse.PlannedJobs, subject commandSubject)
 		return err
 	}
 	defer c.closeWork(prepared)
-	if c.saved != nil {
-		if err := prepared.checkAgainst(c.saved); err != nil {
-			return err
-		}
+	if err := c.checkIfSaved(prepared); err != nil {
+		return err
 	}
 	err = c.execute(prepared, watcher)
 	if err != nil && c.last != "" {

@@ -18,7 +18,7 @@ import (
 const (
 	BackfillVersion = 1
 	PipelineVersion = 2
-	// SelectionVersion is for either kind, if its flags choose a scope or a list. An older program would run it without those.
+	// SelectionVersion is for either kind, if it is sealed or its flags choose a scope or a list. An older program would ignore those.
 	SelectionVersion = 3
 )
 
@@ -29,7 +29,8 @@ type Document struct {
 	Version int `json:"version"`
 	// For a pipeline, the Job's Path is the folder or the job that was named, and its Source is empty.
 	Job
-	Flags map[string][]string `json:"flags"`
+	Flags  map[string][]string `json:"flags"`
+	Sealed bool                `json:"sealed,omitempty"`
 	// For a pipeline, Table holds only the fingerprint, and the connection if all steps share one.
 	Table
 
@@ -98,7 +99,7 @@ func (d *Document) isWhole() bool {
 // oldestVersion gives the first version of the format that can hold the plan.
 func (d *Document) oldestVersion() int {
 	switch {
-	case d.has("where") || d.has("dates") || d.has("values"):
+	case d.Sealed || d.has("where") || d.has("dates") || d.has("values"):
 		return SelectionVersion
 	case d.IsPipeline():
 		return PipelineVersion
