@@ -14,9 +14,9 @@ import (
 	"github.com/lakefill/lakefill/sqlgen/job"
 )
 
-// Diff sets the rows that a run replaced against those that it wrote.
+// Diff sets the rows that a run replaced against those that it wrote, or a table's rows against those that a job gives.
 type Diff struct {
-	Run        string       `json:"run"`
+	Run        string       `json:"run"` // "" for a job's
 	Connection string       `json:"connection"`
 	Table      string       `json:"table"`
 	Grain      sqlgen.Grain `json:"grain"`
@@ -25,6 +25,11 @@ type Diff struct {
 	Notes      []string     `json:"notes"` // on what could not be read
 	// Where is as in [Plan].
 	Where map[string][]string `json:"where,omitempty"`
+
+	// These are set by [DiffJob]. Dates, or Values, choose the slices that differ, as in [Options].
+	Job    string   `json:"job,omitempty"`
+	Dates  []string `json:"dates,omitempty"`
+	Values []string `json:"values,omitempty"`
 }
 
 // SliceDiff compares one slice, or all. A figure is nil where the rows are no longer kept, or there is no such figure.
@@ -39,6 +44,14 @@ type SliceDiff struct {
 	ChecksumAfter  *string      `json:"checksum_after"`
 	Changed        *bool        `json:"changed"`
 	Columns        []ColumnDiff `json:"columns"`
+
+	Verdict Verdict `json:"verdict"`
+	// RowsAdded and RowsRemoved count repeats. With a key, a row that keeps it is neither, and counts in RowsChanged.
+	RowsAdded   *int64      `json:"rows_added"`
+	RowsRemoved *int64      `json:"rows_removed"`
+	RowsChanged *int64      `json:"rows_changed,omitempty"`
+	Samples     []RowSample `json:"samples"`
+	Problem     string      `json:"problem,omitempty"` // why a job's slice could not be compared
 }
 
 // ColumnDiff compares one column.
@@ -49,16 +62,22 @@ type ColumnDiff struct {
 	TotalBefore *float64 `json:"total_before"`
 	TotalAfter  *float64 `json:"total_after"`
 	TotalChange *float64 `json:"total_change_percent"`
+	Changed     *bool    `json:"changed"`                // false for an audit column
+	RowsChanged *int64   `json:"rows_changed,omitempty"` // with a key
 }
 
 // DiffOptions say where to find a run.
 type DiffOptions struct {
 	StateDir string // as in [Options]
 	Table    string // needed only for a run that has no journal, on a connection that cannot list its tables
+	Samples  int    // how many differing rows to show for each slice, up to [MaxSamples]
 }
 
 // DiffRun reads the table as it was before and after a run. It writes nothing.
 func DiffRun(ctx context.Context, conn *Connection, id string, options DiffOptions) (*Diff, error) {
+	if err := checkSamples(options.Samples); err != nil {
+		return nil, err
+	}
 	records, err := openLedger(ctx, conn, options.StateDir)
 	if err != nil {
 		return nil, err
@@ -76,13 +95,18 @@ func DiffRun(ctx context.Context, conn *Connection, id string, options DiffOptio
 		return nil, err
 	}
 	defer opened.Close()
-	if opened.Reader() == nil {
-		return nil, &sqlgen.InputError{Cause: "a diff reads the table, and this connection cannot", Remedy: opened.Describe().ReadRemedy}
+	table := inspect.Table{Table: opened, Job: past.Job}
+	if err := checkReadable(table); err != nil {
+		return nil, err
 	}
 
-	table := inspect.Table{Table: opened, Job: past.Job}
 	written := past.WrittenAmong(opened.Describe().Slices)
-	diff := newDiff(id, conn, table, table.Changes(ctx, written, past.Writes))
+	changes := table.Changes(ctx, written, past.Writes)
+	compareErr := table.CompareRows(ctx, changes, past.Writes, options.Samples)
+	diff := newDiff(id, conn, table, changes)
+	if compareErr != nil {
+		diff.Notes = append(diff.Notes, "Some rows could not be compared one by one: "+compareErr.Error())
+	}
 	for _, launch := range past.Launches {
 		if launch.Outside != "" {
 			diff.Notes = append(diff.Notes, "Outside these slices, the run "+launch.Outside+".")
@@ -97,19 +121,30 @@ func DiffRun(ctx context.Context, conn *Connection, id string, options DiffOptio
 	return diff, ctx.Err()
 }
 
+func checkReadable(table inspect.Table) error {
+	if table.Describe().CannotRead {
+		return &sqlgen.InputError{Cause: "a diff reads the table, and this connection cannot", Remedy: table.Describe().ReadRemedy}
+	}
+	return nil
+}
+
 func newDiff(id string, conn *Connection, table inspect.Table, changes []inspect.Change) *Diff {
 	diff := &Diff{Run: id, Connection: conn.Name(), Table: table.Job.TableName(), Grain: table.Job.Grain, Notes: []string{}}
 	diff.Where = table.Describe().Scope
 	columns := table.Describe().Columns
+	hasKey := table.RowKey() != nil
 	var all sqlgen.Range
 	var allBefore, allAfter inspect.Reading
 	for _, change := range changes {
-		diff.Slices = append(diff.Slices, compareSlices(sqlgen.Range{change.Slice}, columns, change.Before, change.After))
+		slice := compareSlices(sqlgen.Range{change.Slice}, columns, change.Before, change.After)
+		slice.addRowChanges(change.Rows, hasKey)
+		diff.Slices = append(diff.Slices, slice)
 		all = append(all, change.Slice)
 		allBefore.Add(change.Before)
 		allAfter.Add(change.After)
 	}
 	diff.Total = compareSlices(all, columns, allBefore, allAfter)
+	diff.Total.addRowChanges(totalRowChanges(changes), hasKey)
 
 	const onlyCounted = "Some %s rows are only counted, because they cannot be read: %v"
 	if allBefore.Err != nil {

@@ -31,7 +31,7 @@ func TestADiffSetsTheOldRowsAgainstThoseThatTheRunWrote(t *testing.T) {
 			NullsAfter:  new(int64(0)),
 			TotalBefore: new(400.0),
 			TotalAfter:  new(800.0),
-			TotalChange: new(100.0),
+			TotalChange: new(100.0), Changed: new(true),
 		}, doubled.Columns[3])
 		require.True(s, *doubled.Changed)
 		require.Equal(s, new(-100.0), emptied.Columns[3].TotalChange)

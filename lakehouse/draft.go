@@ -46,6 +46,7 @@ func newDraft(s *setup) *draft {
 		Gaps:        []string{},
 		Pinned:      table.Pinned,
 		Streaming:   table.Streaming,
+		OnlyChanged: s.options.OnlyChanged,
 		InOrder:     table.ReadsItself,
 	}
 	d.warn(table.Warnings...)

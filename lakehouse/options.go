@@ -50,6 +50,7 @@ type Options struct {
 	Notice func(text string)
 
 	Atomic      bool // publish the whole range in one commit, or none of it
+	OnlyChanged bool // skip the slices whose rows the job would not change
 	OnlyMissing bool // skip the slices that have rows
 	// Keep is how long old data is kept for an undo; default DefaultKeep. If it is set, a table that
 	// cannot keep it so long is the hazard no-undo.
@@ -126,6 +127,8 @@ func (o Options) validate(conn *Connection) error {
 			"Leave it out, or use a connection that takes whole runs.")
 	case o.Concurrency < 0 || o.Concurrency > MaxConcurrency:
 		return badOption(fmt.Sprintf("a concurrency of %d is out of range", o.Concurrency), fmt.Sprintf("Use 1 to %d.", MaxConcurrency))
+	case o.OnlyChanged && o.OnlyMissing:
+		return badOption(option.OnlyChanged+" takes in the missing slices already", "Leave out "+option.OnlyMissing+".")
 	case o.Canary != nil && o.Atomic:
 		return badOption(option.Canary+" publishes one slice before the rest, and "+option.Atomic+" all at once",
 			"Keep one of the two. To try a slice without publishing it, use "+option.Sample+" or "+option.Twice+".")

@@ -58,12 +58,18 @@ func FindPipelineOn(ctx context.Context, conn *Connection, stateDir, id string) 
 
 // Diffs compares each job that published anything, as [DiffRun] does. The caller closes the connections that it gives.
 func (r *PipelineRun) Diffs(ctx context.Context, connect func(Run) (*Connection, error), stateDir string) (diffs []Diff, err error) {
+	return r.DiffsWith(ctx, connect, DiffOptions{StateDir: stateDir})
+}
+
+// DiffsWith is [PipelineRun.Diffs] with more options. Their Table has no effect.
+func (r *PipelineRun) DiffsWith(ctx context.Context, connect func(Run) (*Connection, error), options DiffOptions) (diffs []Diff, err error) {
+	options.Table = ""
 	for _, job := range r.Jobs {
 		conn, err := connect(job.Run)
 		if err != nil {
 			return nil, err
 		}
-		diff, err := DiffRun(ctx, conn, job.ID, DiffOptions{StateDir: stateDir})
+		diff, err := DiffRun(ctx, conn, job.ID, options)
 		if wroteNothing(err) {
 			continue
 		}

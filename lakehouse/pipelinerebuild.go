@@ -17,6 +17,7 @@ type rebuilder struct {
 	rebuild *dag.Rebuild
 	// unusedVars are those that no member takes. The first member alone has them, to warn of them once.
 	unusedVars []string
+	hasItsTurn bool
 }
 
 var (
@@ -30,6 +31,7 @@ func (r *rebuilder) prepare(ctx context.Context, options Options) (*Backfill, er
 
 // beginTurn keeps a member from being prepared while all that it reads is missing, when its query may not even compile.
 func (r *rebuilder) beginTurn() string {
+	r.hasItsTurn = true
 	r.rebuild.Unfinished = r.rebuild.Slices // until endTurn says otherwise
 	return r.rebuild.WhollyHeldBack()
 }
@@ -41,12 +43,14 @@ func (r *rebuilder) endTurn(all []sqlgen.Slice, states []SliceState) {
 
 func (r *rebuilder) runID() string { return r.member.id }
 
-// isDue holds for a gap in the user's range, and for every slice that reads one that the run fills.
-func (r *rebuilder) isDue(slice sqlgen.Slice, isMissing bool) bool {
-	return isMissing && r.rebuild.WasAskedFor(slice) || r.rebuild.ReadsChange(slice)
+// isDue holds for a needy slice of the user's selection, and for every slice that reads one that the run writes.
+func (r *rebuilder) isDue(slice sqlgen.Slice, isNeedy bool) bool {
+	return isNeedy && r.rebuild.WasAskedFor(slice) || r.rebuild.ReadsChange(slice)
 }
 
 func (r *rebuilder) awaitsOthers() bool { return len(r.rebuild.After) > 0 }
+
+func (r *rebuilder) seesItsSources() bool { return r.hasItsTurn || !r.awaitsOthers() }
 
 func (r *rebuilder) heldBack(slice sqlgen.Slice) string { return r.rebuild.HeldBack(slice) }
 

@@ -40,8 +40,9 @@ type Plan struct {
 	Streaming    string    `json:"streaming,omitempty"`  // what it does to streaming readers, and what to do about it
 	Repeatable   string    `json:"repeatable,omitempty"` // the slice that gave the same rows twice
 	Estimate     *Estimate `json:"estimate,omitempty"`
-	InOrder      bool      `json:"in_order,omitempty"`  // the query reads its own table, so each slice waits for the one before
-	OwnWrite     bool      `json:"own_write,omitempty"` // the job's program writes the table, and Commits counts its starts
+	InOrder      bool      `json:"in_order,omitempty"`     // the query reads its own table, so each slice waits for the one before
+	OwnWrite     bool      `json:"own_write,omitempty"`    // the job's program writes the table, and Commits counts its starts
+	OnlyChanged  bool      `json:"only_changed,omitempty"` // a slice that is skipped and not written holds the job's rows already
 	Stale        []Stale   `json:"stale,omitempty"`
 }
 

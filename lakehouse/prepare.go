@@ -32,22 +32,25 @@ func Prepare(ctx context.Context, conn *Connection, job *sqlgen.Job, options Opt
 type role interface {
 	// runID gives the id under which it must run, or "" if it is free to continue any unfinished run of its range.
 	runID() string
-	// isDue reports whether a slice is to be rebuilt when only the missing ones are asked for.
-	isDue(slice sqlgen.Slice, isMissing bool) bool
+	// isDue reports whether a slice is to be rebuilt when only some of those that were asked for are: the needy ones.
+	isDue(slice sqlgen.Slice, isNeedy bool) bool
 	// heldBack says why a slice must wait for a later attempt, or gives "".
 	heldBack(slice sqlgen.Slice) string
-	// awaitsOthers reports whether its query reads what other work is still to write.
+	// awaitsOthers reports whether its query reads what other work writes first.
 	awaitsOthers() bool
+	// seesItsSources is false while that work is still to come.
+	seesItsSources() bool
 	queryWarnings(query *sqlgen.Query, around sqlgen.Surroundings) []lint.Finding
 }
 
 // alone is the role of a backfill that depends on no other.
 type alone struct{ job *sqlgen.Job }
 
-func (alone) runID() string                             { return "" }
-func (alone) isDue(_ sqlgen.Slice, isMissing bool) bool { return isMissing }
-func (alone) awaitsOthers() bool                        { return false }
-func (alone) heldBack(sqlgen.Slice) string              { return "" }
+func (alone) runID() string                           { return "" }
+func (alone) isDue(_ sqlgen.Slice, isNeedy bool) bool { return isNeedy }
+func (alone) awaitsOthers() bool                      { return false }
+func (alone) seesItsSources() bool                    { return true }
+func (alone) heldBack(sqlgen.Slice) string            { return "" }
 
 func (a alone) queryWarnings(query *sqlgen.Query, around sqlgen.Surroundings) []lint.Finding {
 	return hazard.QueryWarnings(a.job, query, around, query.UnusedVars())
@@ -63,6 +66,10 @@ type planner struct {
 }
 
 func prepare(ctx context.Context, conn *Connection, job *sqlgen.Job, options Options, role role) (*Backfill, error) {
+	if jobmodel.ProgramOf(job) != nil && options.OnlyChanged {
+		cause := option.OnlyChanged + " compares a slice's rows before they are written, and a program does its own write"
+		return nil, &sqlgen.InputError{Path: job.Path, Cause: cause, Remedy: "Leave it out."}
+	}
 	if jobmodel.ProgramOf(job) != nil {
 		return prepareProgram(ctx, conn, job, options, role)
 	}
@@ -138,6 +145,9 @@ func (p planner) plan(ctx context.Context) (err error) {
 	if err := p.checkScriptIsFitted(); err != nil {
 		return err
 	}
+	if err := p.skipUnchanged(ctx); err != nil {
+		return err
+	}
 	hazards, err := p.findHazards(ctx)
 	if err != nil {
 		return err
@@ -175,6 +185,8 @@ func (p planner) checkOptionsFitTable() error {
 			Cause:  "the query reads its own table, so each slice must be published before the next is computed",
 			Remedy: "Leave out " + option.Atomic + ".",
 		}
+	case table.CannotRead && o.OnlyChanged:
+		return &sqlgen.InputError{Cause: option.OnlyChanged + " reads the table, and this connection cannot", Remedy: table.ReadRemedy}
 	case table.CannotRead && readsRows:
 		const readers = option.OnlyMissing + ", " + option.Sample + ", " + option.Twice + ", " + option.MaxCost + " and " + option.Canary
 		return &sqlgen.InputError{Cause: readers + " read the table, and this connection cannot", Remedy: table.ReadRemedy}
@@ -184,6 +196,9 @@ func (p planner) checkOptionsFitTable() error {
 
 // wants reports whether a slice is to be rebuilt, unless that has been done.
 func (p planner) wants(planned plannedSlice) bool {
+	if p.options.OnlyChanged {
+		return p.role.isDue(planned.slice, true) // until it has been compared
+	}
 	return !p.options.OnlyMissing || p.role.isDue(planned.slice, planned.state.RowsBefore == 0)
 }
 

@@ -26,7 +26,11 @@ func (b *Backfill) findStale(ctx context.Context) error {
 		}
 		return nil
 	})
-	others, err := spreader.StaleInFolder(job, b.conn, b.draft.allSlices(), b.options.Folder)
+	changed := b.draft.allSlices()
+	if b.options.OnlyChanged {
+		changed = slicesWhere(changed, statesOf(b.draft.states()), SliceState.isChanged)
+	}
+	others, err := spreader.StaleInFolder(job, b.conn, changed, b.options.Folder)
 	if err != nil { // the other jobs are not being run, so their faults stop nothing
 		b.draft.warn(engine.Warning{Name: "unreadable", Message: "the tables that go stale are not known: " + err.Error()})
 	}

@@ -25,10 +25,13 @@ var duckDialect = rowcheck.Dialect{
 	Dialect:    token.DuckDB,
 	Text:       "VARCHAR",
 	RowsAsJSON: "string_agg(CAST(to_json(lakefill_row) AS VARCHAR), chr(9))",
-	Checksum: func(columns []string) string {
-		return "sum(md5_number_lower(CAST(row(" + strings.Join(columns, ", ") + ") AS VARCHAR)))"
-	},
-	Touch: func(columns []string) string { return "max(hash(" + strings.Join(columns, ", ") + "))" },
+	Checksum:   func(columns []string) string { return "sum(" + rowHash(columns) + ")" },
+	RowHash:    rowHash,
+	Touch:      func(columns []string) string { return "max(hash(" + strings.Join(columns, ", ") + "))" },
+}
+
+func rowHash(columns []string) string {
+	return "md5_number_lower(CAST(row(" + strings.Join(columns, ", ") + ") AS VARCHAR))"
 }
 
 // reader reads the range at any snapshot. It has a locator of its own, so that it can work while a commit is made.

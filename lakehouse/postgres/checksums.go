@@ -24,6 +24,7 @@ var dialect = rowcheck.Dialect{
 	Text:       "text",
 	RowsAsJSON: "string_agg(row_to_json(lakefill_row)::text, chr(9))",
 	Checksum:   checksum,
+	RowHash:    func(columns []string) string { return rowHash(strings.Join(columns, ", ")) },
 }
 
 // measures say what to learn of each slice. The zero value takes its rows, and the hash of the table's columns.

@@ -18,6 +18,9 @@ type Fill struct {
 // FillOf gives a job's fill, and false for a job that replaces whole rows.
 func FillOf(j *Job) (Fill, bool) { return j.fill, len(j.fill.Columns) > 0 }
 
+// RowKeyOf gives the header's key, which a job may have without a fill.
+func RowKeyOf(j *Job) []string { return j.fill.Key }
+
 // IsFill reports whether a job has the key fill.
 func IsFill(j *Job) bool { return len(j.fill.Columns) > 0 }
 

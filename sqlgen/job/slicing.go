@@ -15,6 +15,7 @@ type Slicing struct {
 	Timezone  string   `json:"timezone"`
 	Format    string   `json:"partition_format,omitempty"`
 	Audit     []string `json:"audit,omitempty"`
+	Key       []string `json:"key,omitempty"`
 	WeekStart string   `json:"week_start,omitempty"`
 	Where     Scope    `json:"where,omitempty"`
 }
@@ -27,6 +28,7 @@ func SlicingOf(j *Job) *Slicing {
 		Timezone:  j.Timezone.String(),
 		Format:    j.PartitionFormat(),
 		Audit:     j.Audit,
+		Key:       j.fill.Key,
 		Where:     j.scope,
 	}
 	if j.Grain == Week {
@@ -40,6 +42,7 @@ func SlicingOf(j *Job) *Slicing {
 func WithoutQuery(table TableName, slicing Slicing) (*Job, error) {
 	slicing.Partition = quoteForHeader(slicing.Partition)
 	slicing.Audit = quoteForHeader(slicing.Audit)
+	slicing.Key = quoteForHeader(slicing.Key)
 	slicing.Where = quoteScopeForHeader(slicing.Where)
 	keys, _ := json.Marshal(slicing) // strings cannot fail, and JSON is YAML
 

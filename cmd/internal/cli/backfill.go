@@ -37,6 +37,7 @@ func (b *backfiller) addFlags(moreFormats ...string) {
 	flags.BoolVar(&options.AddColumns, "add-columns", false, "add to the table the columns that only the query has")
 	flags.BoolVar(&options.OnlyMissing, "only-missing", false, "fill only the slices that have no rows")
 
+	flags.BoolVar(&options.OnlyChanged, "only-changed", false, "compare first, and publish only the slices whose rows differ")
 	flags.BoolVar(&b.canary, "canary", false, "publish one slice, show old against new, and ask before the rest; with --yes, stop there")
 	flags.BoolVar(&options.Twice, "twice", false, "first compute one slice twice, and refuse if its rows differ")
 	flags.BoolVar(&options.Sample, "sample", false, "first time one slice, which is not published, and scale that up")

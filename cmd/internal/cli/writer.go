@@ -31,11 +31,15 @@ func (w *writer) addFlags(moreFormats ...string) {
 		"how long the lease outlasts a holder that has gone silent (default 1m)")
 	flags.StringVar(&options.Strategy, "strategy", "",
 		"on Postgres, the `name` of how to replace slices: delete-insert, partition-swap, table-swap or view-swap")
-	flags.Var(parsedFlag(&options.MemoryLimit, "size", parseMemory), "memory-limit",
-		"for the native engine, such as 1GB; a larger slice spills to disk (default 80% of the machine's)")
+	addMemoryFlag(w.command, options)
 	flags.BoolVar(&options.NoWait, "no-wait", false, "on Databricks, return once the run is submitted")
 	flags.BoolVarP(&w.yes, "yes", "y", false, "do not ask before writing")
 	flags.BoolVarP(&w.quiet, "quiet", "q", false, "print no plan or progress, only the result")
+}
+
+func addMemoryFlag(command *cobra.Command, options *lakehouse.Options) {
+	command.Flags().Var(parsedFlag(&options.MemoryLimit, "size", parseMemory), "memory-limit",
+		"for the native engine, such as 1GB; a larger slice spills to disk (default 80% of the machine's)")
 }
 
 // completeOptions fills in the options that have no flag of the command's own.

@@ -1,6 +1,7 @@
 package render
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 	"slices"
@@ -17,10 +18,14 @@ const maxSumsListed = 3
 // Diff sets old against new: a line for each slice, and then for each column.
 func Diff(diff lakehouse.Diff) string {
 	var out strings.Builder
-	fmt.Fprintf(&out, "%s on %s, %s, by run %s\n", diff.Table, diff.Connection, selectionOf(diff), diff.Run)
+	fmt.Fprintf(&out, "%s on %s, %s, %s\n", diff.Table, diff.Connection, selectionOf(diff), causeOf(diff))
 	out.WriteString(diffSummary(diff) + "\n\n")
+	out.WriteString(suffixed(diffFacts(diff).text(), "\n"))
 	out.WriteString(diffBySlice(diff).text() + "\n")
 	out.WriteString(diffByColumn(diff).text())
+	if samples := samplesOf(diff); samples != nil {
+		out.WriteString("\n" + samples.text())
+	}
 	if len(diff.Notes) > 0 {
 		out.WriteString("\n" + strings.Join(diff.Notes, "\n") + "\n")
 	}
@@ -31,11 +36,23 @@ func Diff(diff lakehouse.Diff) string {
 func DiffMarkdown(diff lakehouse.Diff) string {
 	var out strings.Builder
 	fmt.Fprintf(&out, "### Changes to %s, %s\n\n", escaped(diff.Table), escaped(selectionOf(diff)))
-	lines := append([]string{"Run " + diff.Run + ": " + diffSummary(diff)}, diff.Notes...)
+	lines := append([]string{cmp.Or(prefixed("Run ", diff.Run), diff.Job) + ": " + diffSummary(diff)}, diff.Notes...)
 	out.WriteString(Paragraph(strings.Join(lines, "\n")))
+	out.WriteString(prefixed("\n", diffFacts(diff).markdown()))
 	out.WriteString(diffBySlice(diff).markdown())
 	out.WriteString(diffByColumn(diff).markdown())
+	if samples := samplesOf(diff); samples != nil {
+		out.WriteString(samples.markdown())
+	}
 	return out.String() + "\n"
+}
+
+// causeOf says where the new rows come from.
+func causeOf(diff lakehouse.Diff) string {
+	if diff.Run == "" {
+		return "if " + diff.Job + " were run"
+	}
+	return "by run " + diff.Run
 }
 
 func diffSummary(diff lakehouse.Diff) string {
@@ -48,9 +65,13 @@ func diffSummary(diff lakehouse.Diff) string {
 			changed++
 		}
 	}
-	text := humanize.Comma(changed) + " of " + count(len(diff.Slices), "slice") + " changed"
+	did, may := " changed", " may have"
+	if diff.Run == "" {
+		did, may = " would change", " could not be compared"
+	}
+	text := humanize.Comma(changed) + " of " + count(len(diff.Slices), "slice") + did
 	if unsure > 0 {
-		text += ", and " + humanize.Comma(unsure) + " may have"
+		text += ", and " + humanize.Comma(unsure) + may
 	}
 	return fmt.Sprintf("%s. Rows: %s before, %s after.", text, humanize.Comma(diff.Total.RowsBefore), humanize.Comma(diff.Total.RowsAfter))
 }

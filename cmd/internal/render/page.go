@@ -17,8 +17,8 @@ var pageTemplate string
 // maxSumCharts is how many columns get a chart, beside that of the rows.
 const maxSumCharts = 7
 
-// page is what page.html shows.
-type page struct {
+// section is what page.html shows of one table.
+type section struct {
 	Diff      lakehouse.Diff
 	Summary   string
 	Headline  []lakehouse.ColumnDiff // the columns that get a card at the top
@@ -27,17 +27,31 @@ type page struct {
 	Charts    []chart
 	PerSlice  *table
 	PerColumn *table
+	Cause     string
+	Facts     *table
+	Samples   *table
 }
 
-// DiffPage writes a diff as one page of HTML, which loads nothing else and runs no script.
-func DiffPage(out io.Writer, diff lakehouse.Diff) error {
+// DiffPage writes the diffs of one or more tables as one page of HTML, which loads nothing else and runs no script.
+func DiffPage(out io.Writer, diffs ...lakehouse.Diff) error {
 	functions := template.FuncMap{"number": number, "change": percentage, "comma": humanize.Comma}
 	layout, err := template.New("page").Funcs(functions).Parse(pageTemplate)
 	if err != nil {
 		return err
 	}
+	var sections []section
+	for _, diff := range diffs {
+		sections = append(sections, sectionOf(diff))
+	}
+	return layout.Execute(out, sections)
+}
+
+func sectionOf(diff lakehouse.Diff) section {
 	perSlice := withTypesetArrows(diffBySlice(diff))
-	content := page{
+	content := section{
+		Cause:     causeOf(diff),
+		Facts:     asTable(diffFacts(diff)),
+		Samples:   samplesOf(diff),
 		Diff:      diff,
 		Summary:   diffSummary(diff),
 		Selection: selectionOf(diff),
@@ -49,7 +63,18 @@ func DiffPage(out io.Writer, diff lakehouse.Diff) error {
 	for _, i := range summedColumns(diff, maxSumsListed) {
 		content.Headline = append(content.Headline, diff.Total.Columns[i])
 	}
-	return layout.Execute(out, content)
+	return content
+}
+
+// asTable has a row for each fact that says something, and no heading.
+func asTable(list facts) *table {
+	rows := newTable()
+	for _, fact := range list {
+		if fact.text != "" {
+			rows.add(fact.label, fact.text)
+		}
+	}
+	return rows
 }
 
 func withTypesetArrows(list *table) *table {

@@ -199,6 +199,8 @@ func whySkipped(plan lakehouse.Plan, state lakehouse.SliceState) string {
 		return "written " + timestamp(state.WrittenAt)
 	case plan.Undoes != "":
 		return "already put back"
+	case plan.OnlyChanged:
+		return "unchanged"
 	}
 	return "not missing"
 }

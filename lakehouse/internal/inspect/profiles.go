@@ -5,11 +5,13 @@ import (
 	"context"
 	"errors"
 	"slices"
+	"strings"
 
 	"github.com/lakefill/lakefill/lakehouse/internal/engine"
 	"github.com/lakefill/lakefill/lakehouse/internal/ledger"
 	"github.com/lakefill/lakefill/lakehouse/internal/rowcheck"
 	"github.com/lakefill/lakefill/sqlgen"
+	"github.com/lakefill/lakefill/sqlgen/job"
 )
 
 // Reading is the profile of a slice at one version, or why that could not be read.
@@ -31,6 +33,16 @@ type versionOf func(sqlgen.Slice) engine.Version
 
 func before(writes ledger.Writes) versionOf {
 	return func(slice sqlgen.Slice) engine.Version { return writes.Of(slice).Before }
+}
+
+// beforeOrEmpty takes a slice whose old version is not known for one that had no rows.
+func beforeOrEmpty(writes ledger.Writes) versionOf {
+	return func(slice sqlgen.Slice) engine.Version {
+		if version := writes.Of(slice).Before; version != engine.Now {
+			return version
+		}
+		return engine.NoRows
+	}
 }
 
 func after(writes ledger.Writes) versionOf {
@@ -59,7 +71,22 @@ func (t Table) strictProfiler() rowcheck.Profiler {
 func (t Table) jobProfiler() rowcheck.Profiler {
 	profiler := t.strictProfiler()
 	profiler.Ignored = t.Job.Audit
+	profiler.RowKey = t.RowKey()
 	return profiler
+}
+
+// RowKey gives the job's key as the table spells it. It gives nil if there is none, or the table lacks a column of it.
+func (t Table) RowKey() []string {
+	var key []string
+	for _, name := range job.RowKeyOf(t.Job) {
+		columns := t.Describe().Columns
+		at := slices.IndexFunc(columns, func(column rowcheck.Column) bool { return strings.EqualFold(column.Name, name) })
+		if at < 0 {
+			return nil
+		}
+		key = append(key, columns[at].Name)
+	}
+	return key
 }
 
 // read gives a reading for each slice, at its own version.
@@ -103,19 +130,14 @@ func (t Table) ReadSlice(ctx context.Context, slice sqlgen.Slice, version engine
 type Change struct {
 	Slice         sqlgen.Slice
 	Before, After Reading
+	Rows          *RowChanges // nil unless they were compared one by one
 }
 
 var errNotKept = errors.New("the table did not keep them")
 
 // Changes reads what a run did to each of these slices. Where rows cannot be read, it gives the counts that the run recorded.
 func (t Table) Changes(ctx context.Context, written []sqlgen.Slice, writes ledger.Writes) []Change {
-	beforeOrEmpty := func(slice sqlgen.Slice) engine.Version {
-		if version := writes.Of(slice).Before; version != engine.Now {
-			return version
-		}
-		return engine.NoRows
-	}
-	oldRows := t.read(ctx, t.jobProfiler(), written, beforeOrEmpty)
+	oldRows := t.read(ctx, t.jobProfiler(), written, beforeOrEmpty(writes))
 	newRows := t.read(ctx, t.jobProfiler(), written, after(writes))
 
 	changes := make([]Change, len(written))

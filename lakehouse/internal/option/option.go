@@ -12,6 +12,7 @@ const (
 	Dates       = "--dates"
 	From        = "--from"
 	Lake        = "--lake"
+	OnlyChanged = "--only-changed"
 	OnlyMissing = "--only-missing"
 	State       = "--state"
 	Table       = "--table"
@@ -54,6 +55,9 @@ const (
 	Sample  = "--sample"
 	Twice   = "--twice"
 )
+
+// Samples is the option that says how many rows a diff shows.
+const Samples = "--samples"
 
 // Expire is the option of a clean-up that removes old versions too.
 const Expire = "--expire"

@@ -58,6 +58,7 @@ type Profiler struct {
 	Key     *sqlgen.Key // whose columns get no totals
 	Columns []Column
 	Ignored []string // the columns that are left out of checksums
+	RowKey  []string // the columns that identify a row, which get no totals either
 	// OnlyCounts still reads every value, but leaves all of a slice's profile except Rows without meaning.
 	OnlyCounts bool
 }
@@ -100,6 +101,20 @@ func (p Profiler) Slices(ctx context.Context, query string, batch []sqlgen.Slice
 	return profiles, nil
 }
 
+// Result profiles a query's rows for one slice, and counts those that are outside it.
+func (p Profiler) Result(ctx context.Context, query string, slice sqlgen.Slice) (profile Profile, strays int64, err error) {
+	rows, err := p.Runner.Rows(ctx, p.profileQuery(query, []sqlgen.Slice{slice}))
+	profile = emptyProfile(len(p.summedColumns()))
+	for _, row := range rows {
+		if row[0] == nil {
+			strays = countAt(row, 1)
+		} else {
+			profile = p.parseProfile(row[1:])
+		}
+	}
+	return profile, strays, err
+}
+
 // profileQuery gives a row for each slice: its position, its count and checksum, and then each column's count and total.
 func (p Profiler) profileQuery(query string, batch []sqlgen.Slice) string {
 	d := p.Runner.Dialect()
@@ -110,7 +125,7 @@ func (p Profiler) profileQuery(query string, batch []sqlgen.Slice) string {
 	list := []string{"lakefill_slice", "count(*)", checksum(d.quote(p.comparedColumns()))}
 	for _, column := range p.summedColumns() {
 		total := "NULL"
-		if column.Kind != Other && !hasName(p.Key.Columns(), column.Name) {
+		if column.Kind != Other && !hasName(p.Key.Columns(), column.Name) && !hasName(p.RowKey, column.Name) {
 			total = d.sum(column)
 		}
 		list = append(list, "count("+d.QuoteName(column.Name)+")", total)

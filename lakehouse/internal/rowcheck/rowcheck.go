@@ -18,6 +18,8 @@ type Dialect struct {
 	RowsAsJSON string
 	// Checksum is an aggregate of these quoted columns, a whole number that does not depend on the rows' order.
 	Checksum func(columns []string) string
+	// RowHash is a whole number for one row of these quoted columns.
+	RowHash func(columns []string) string
 	// Touch is optional: an aggregate that is cheaper than Checksum, and also fails if a value cannot be read.
 	Touch func(columns []string) string
 }

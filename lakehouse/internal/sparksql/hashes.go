@@ -13,6 +13,7 @@ func CheckDialect() rowcheck.Dialect {
 		Dialect:    token.Spark,
 		Text:       "STRING",
 		RowsAsJSON: "concat_ws(chr(9), collect_list(" + asJSON("lakefill_row.*") + "))",
+		RowHash:    func(columns []string) string { return rowHash(strings.Join(columns, ", ")) },
 		Checksum:   func(columns []string) string { return "sum(" + rowHash(strings.Join(columns, ", ")) + ")" },
 	}
 }
