@@ -2,6 +2,7 @@ package lakehouse
 
 import (
 	"context"
+	"os"
 	"slices"
 	"time"
 
@@ -69,6 +70,7 @@ func (s *setup) openTable(ctx context.Context, request engine.Request) error {
 	if err := engine.CapabilitiesOf(s.conn).CheckStrategy(request.Strategy); err != nil {
 		return err
 	}
+	s.options.OnStep("Reading " + request.Job.TableName() + " and counting its rows")
 	journals, err := s.ledger().StopDeadRuns(ctx, request.Job.Table)
 	if err != nil {
 		return err
@@ -170,6 +172,7 @@ func (b *Backfill) claim(id string) Holder {
 	holder := engine.Claim(b.slicing(), b.draft.allSlices())
 	holder.Run = id
 	holder.By = b.by
+	holder.Process = os.Getpid()
 	holder.Since = time.Now().UTC().Truncate(time.Second)
 	return holder
 }

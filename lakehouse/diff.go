@@ -68,9 +68,10 @@ type ColumnDiff struct {
 
 // DiffOptions say where to find a run.
 type DiffOptions struct {
-	StateDir string // as in [Options]
-	Table    string // needed only for a run that has no journal, on a connection that cannot list its tables
-	Samples  int    // how many differing rows to show for each slice, up to [MaxSamples]
+	StateDir string             // as in [Options]
+	Table    string             // needed only for a run that has no journal, on a connection that cannot list its tables
+	Samples  int                // how many differing rows to show for each slice, up to [MaxSamples]
+	OnStep   func(doing string) // as in [Options]
 }
 
 // DiffRun reads the table as it was before and after a run. It writes nothing.
@@ -78,6 +79,8 @@ func DiffRun(ctx context.Context, conn *Connection, id string, options DiffOptio
 	if err := checkSamples(options.Samples); err != nil {
 		return nil, err
 	}
+	onStep := Options{OnStep: options.OnStep}.withDefaults().OnStep
+	onStep("Looking for the commits of run " + id)
 	records, err := openLedger(ctx, conn, options.StateDir)
 	if err != nil {
 		return nil, err
@@ -101,7 +104,9 @@ func DiffRun(ctx context.Context, conn *Connection, id string, options DiffOptio
 	}
 
 	written := past.WrittenAmong(opened.Describe().Slices)
+	onStep("Reading " + past.Job.TableName() + " before and after the run")
 	changes := table.Changes(ctx, written, past.Writes)
+	onStep("Comparing the rows of " + past.Job.TableName())
 	compareErr := table.CompareRows(ctx, changes, past.Writes, options.Samples)
 	diff := newDiff(id, conn, table, changes)
 	if compareErr != nil {

@@ -1,6 +1,7 @@
 package lakehouse
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -10,17 +11,16 @@ import (
 	"github.com/lakefill/lakefill/lakehouse/internal/hazard"
 	"github.com/lakefill/lakefill/lakehouse/internal/inspect"
 	"github.com/lakefill/lakefill/lakehouse/internal/option"
+	"github.com/lakefill/lakefill/lakehouse/internal/pace"
 	"github.com/lakefill/lakefill/sqlgen"
 	"github.com/lakefill/lakefill/sqlgen/job"
 )
 
 // JobDiffOptions say which slices of a job to compare. Of their Options, only those of the selection, AddColumns,
-// Concurrency, MemoryLimit, Timeout and Notice have an effect.
+// Concurrency, MemoryLimit, Timeout, Notice and OnStep have an effect.
 type JobDiffOptions struct {
 	Options
 	Samples int // how many differing rows to show for each slice, up to [MaxSamples]
-	// OnSlice, if set, is told the name of each slice that has been compared, and how many there are. It may be called concurrently.
-	OnSlice func(name string, total int)
 }
 
 // DiffJob computes a job's slices and compares them with its table. It writes nothing, and takes no lease.
@@ -37,6 +37,7 @@ func DiffJob(ctx context.Context, conn *Connection, whole *sqlgen.Job, options J
 	if err != nil {
 		return nil, err
 	}
+	options.OnStep("Reading " + whole.TableName())
 	table, err := openToCompare(ctx, conn, whole, options.Options)
 	if err != nil {
 		return nil, err
@@ -44,10 +45,9 @@ func DiffJob(ctx context.Context, conn *Connection, whole *sqlgen.Job, options J
 	defer table.Close()
 
 	all := table.Describe().Slices
-	how := inspect.Preview{Concurrency: options.concurrencyFor(engine.Description{}), Limits: limits, ByRow: true, Samples: options.Samples}
-	if options.OnSlice != nil {
-		how.OnSlice = func(slice sqlgen.Slice) { options.OnSlice(slice.String(), len(all)) }
-	}
+	how := options.preview(limits)
+	how.ByRow = true
+	how.Samples = options.Samples
 	search := inspect.TypoSearch{Table: table, Driver: engine.DriverOf(conn), Limits: limits, Notice: options.Notice}
 	if err := refuseWrongSelection(ctx, search); err != nil {
 		return nil, err
@@ -61,6 +61,10 @@ func DiffJob(ctx context.Context, conn *Connection, whole *sqlgen.Job, options J
 	diff.Notes = notesOnJob(table, conn)
 	diff.addOutcomes(changes)
 	return diff, nil
+}
+
+func (o Options) preview(limits *pace.Pace) inspect.Preview {
+	return inspect.Preview{Concurrency: cmp.Or(o.Concurrency, DefaultConcurrency), Limits: limits, OnStep: o.OnStep}
 }
 
 func openToCompare(ctx context.Context, conn *Connection, whole *sqlgen.Job, options Options) (inspect.Table, error) {
@@ -172,10 +176,8 @@ func (p planner) skipUnchanged(ctx context.Context) error {
 	if !p.options.OnlyChanged || !p.role.seesItsSources() {
 		return nil
 	}
-	p.options.Notice("Comparing " + p.table.Job.TableName() + " with the job's result.")
 	table := p.table.Describe()
-	how := inspect.Preview{Concurrency: p.options.concurrencyFor(engine.Description{}), Limits: p.pace}
-	changes := p.table.Preview(ctx, p.draft.slicesToWrite(), how)
+	changes := p.table.Preview(ctx, p.draft.slicesToWrite(), p.options.preview(p.pace))
 	for i := range p.draft.slices {
 		planned := &p.draft.slices[i]
 		if planned.task == nil {

@@ -66,6 +66,7 @@ func (b *Backfill) tryAndPrice(ctx context.Context) (err error) {
 	if b.draft.summary.Unread || len(b.draft.tasks()) == 0 {
 		return nil
 	}
+	o.OnStep("Estimating the work on " + b.table.Job.TableName())
 	var sample *Sample
 	if o.isTimed() || o.Twice {
 		sample, err = b.tryQuery(ctx)

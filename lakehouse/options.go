@@ -48,6 +48,8 @@ type Options struct {
 	NoWait      bool   // return once the run is submitted; see [Submits]
 	// Notice, if set, is told a submitted run's URL at once, why a run waits, and what it tries again.
 	Notice func(text string)
+	// OnStep, if set, is told in a few words what planning is busy with. It may be called concurrently.
+	OnStep func(doing string)
 
 	Atomic      bool // publish the whole range in one commit, or none of it
 	OnlyChanged bool // skip the slices whose rows the job would not change
@@ -86,6 +88,9 @@ func (o Options) withDefaults() Options {
 	}
 	if o.HideSecrets == nil {
 		o.HideSecrets = func(text string) string { return text }
+	}
+	if o.OnStep == nil {
+		o.OnStep = func(string) {}
 	}
 	if o.Notice == nil {
 		o.Notice = func(string) {}

@@ -19,11 +19,34 @@ func FindPipeline(ctx context.Context, stateDir, id string) (*PipelineRun, error
 	if record == nil {
 		return nil, err
 	}
+	journals, err := ledger.AllJournals(ctx, store)
+	return storedPipelineRun(record, journals), err
+}
+
+// PipelineRuns reads every pipeline's run from the state, oldest first.
+func PipelineRuns(ctx context.Context, stateDir string) ([]PipelineRun, error) {
+	store, err := openState(ctx, stateDir)
+	if err != nil {
+		return nil, err
+	}
+	records, err := ledger.AllPipelines(ctx, store)
+	if err != nil || len(records) == 0 {
+		return nil, err
+	}
+	journals, err := ledger.AllJournals(ctx, store)
+	runs := make([]PipelineRun, len(records))
+	for i, record := range records {
+		runs[i] = *storedPipelineRun(record, journals)
+	}
+	return runs, err
+}
+
+// storedPipelineRun joins a pipeline's record with the journals of its jobs.
+func storedPipelineRun(record *ledger.Pipeline, journals []engine.RunRecord) *PipelineRun {
 	run := pipelineRunOf(record)
 	if run.Status == "" {
 		run.Status = RunInterrupted
 	}
-	journals, err := ledger.AllJournals(ctx, store)
 	for _, entry := range record.Jobs {
 		job := unstartedJob(entry)
 		if i := slices.IndexFunc(journals, func(journal engine.RunRecord) bool { return journal.ID == entry.Run }); i >= 0 {
@@ -34,7 +57,7 @@ func FindPipeline(ctx context.Context, stateDir, id string) (*PipelineRun, error
 		}
 		run.Jobs = append(run.Jobs, job)
 	}
-	return run, err
+	return run
 }
 
 // FindPipelineOn needs no state: it finds a pipeline's run by the commits of its jobs on one connection, and knows only their ids.

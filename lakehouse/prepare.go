@@ -138,6 +138,7 @@ func (p planner) plan(ctx context.Context) (err error) {
 	if err != nil {
 		return err
 	}
+	p.options.OnStep("Looking for an unfinished run on " + p.table.Job.TableName())
 	if err := p.decideStart(ctx); err != nil {
 		return err
 	}
@@ -148,6 +149,7 @@ func (p planner) plan(ctx context.Context) (err error) {
 	if err := p.skipUnchanged(ctx); err != nil {
 		return err
 	}
+	p.options.OnStep("Checking the job against " + p.table.Job.TableName())
 	hazards, err := p.findHazards(ctx)
 	if err != nil {
 		return err

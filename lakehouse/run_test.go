@@ -76,7 +76,7 @@ func TestAFailedCheckKeepsTheOldSlice(t *testing.T) {
 
 		run := s.run(lakehouse.Options{KeepGoing: true}, "drrrr")
 
-		require.Contains(s, run.Slices[1].Message, "not_null found rows with no country: 1 in 4 rows")
+		require.Contains(s, run.Slices[1].Message, "not_null found rows with no country: 1 (the slice has 4 rows)")
 		require.Contains(s, run.Slices[2].Message, "unique found repeated values of day, id")
 		require.Contains(s, run.Slices[3].Message, "the sum of amount would go from 400 to 804")
 		require.Contains(s, run.Slices[4].Message, "offending rows for id < 100")

@@ -26,6 +26,7 @@ func PrepareUndo(ctx context.Context, conn *Connection, id, table string, option
 	if len(options.Where) > 0 {
 		return nil, badOption("an undo puts back the whole scope of its run", "Leave out "+option.Where+".")
 	}
+	s.options.OnStep("Looking for the commits of run " + id)
 	past, err := findPast(ctx, s.ledger(), id, table)
 	if err != nil {
 		return nil, err
@@ -85,6 +86,7 @@ func (b *Backfill) planUndo(ctx context.Context, past *ledger.Past, allowed haza
 	d := b.draft
 	d.summary.Undoes = past.ID
 	d.slices = slices.DeleteFunc(d.slices, func(planned plannedSlice) bool { return !past.Writes.Has(planned.slice) })
+	b.options.OnStep("Reading the old rows of " + past.Job.TableName())
 	if reason := b.table.RefuseUndo(ctx, past); reason != "" {
 		d.refuse(reason)
 		return ctx.Err()
@@ -93,6 +95,7 @@ func (b *Backfill) planUndo(ctx context.Context, past *ledger.Past, allowed haza
 	if err != nil {
 		return err
 	}
+	b.options.OnStep("Looking for later writes to " + past.Job.TableName())
 	since := b.table.CompareWithRun(ctx, past, history)
 
 	for i := range d.slices {

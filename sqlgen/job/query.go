@@ -97,6 +97,10 @@ func (j *Job) onlyStatement(dialect token.Dialect) ([]token.Token, error) {
 	first := statements[0]
 	if !token.IsQuery(first) {
 		verb := first[max(0, token.Verb(first))]
+		if verb.Kind != token.Word {
+			return nil, j.errorAt(verb.Offset, fmt.Sprintf("SQL cannot start with %.20q", verb.Text),
+				"Start the query with SELECT or WITH, and a comment with --. Put the job's keys between /* lakefill and */.")
+		}
 		return nil, j.errorAt(verb.Offset, "a job is one SELECT, and this is "+verb.Text,
 			"Keep only the query that gives the slice's rows: lakefill does the write.")
 	}

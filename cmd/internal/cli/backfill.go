@@ -27,6 +27,7 @@ func (b *backfiller) addFlags(moreFormats ...string) {
 	options := &b.options
 	b.writer.addFlags(moreFormats...)
 	b.addJobFlags(b.command, options)
+	groupFlagsInHelp(b.command)
 	addOrderFlags(b.command, options)
 
 	flags := b.command.Flags()
@@ -65,6 +66,7 @@ func addOrderFlags(command *cobra.Command, options *lakehouse.Options) {
 // prepare plans one job or a pipeline, on connections that stay open in the pool.
 // The subject is what the stored command names to repeat the run.
 func (b *backfiller) prepare(pool *connect.Pool, jobs lakehouse.PlannedJobs, subject commandSubject) (work, error) {
+	defer showActivity(b.command, &b.options, b.quiet).Finish()
 	if err := b.chooseSlices(b.command, b.calendarOf(jobs), &b.options); err != nil {
 		return nil, err
 	}

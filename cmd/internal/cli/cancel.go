@@ -21,7 +21,7 @@ func newCancelCommand(p *program) *cobra.Command {
 		Short:             "Stop a run on Databricks, and wait for it to end",
 		Long:              "Stop a run on Databricks, and wait for it to end. Slices that are done stay so, and run resumes from there.",
 		Example:           "  lakefill cancel 20250401-091500-k3tq7a --connection prod",
-		Args:              cobra.ExactArgs(1),
+		Args:              frame.Takes(aRun),
 		ValidArgsFunction: p.completeRuns,
 		RunE:              c.run,
 	}
@@ -33,9 +33,12 @@ func newCancelCommand(p *program) *cobra.Command {
 }
 
 func (c *cancelCommand) run(command *cobra.Command, args []string) error {
-	id := args[0]
 	pool := c.connector.NewPool()
 	defer pool.Close()
+	id, err := c.idOfRun(command.Context(), pool, args[0])
+	if err != nil {
+		return err
+	}
 	conn, err := c.connect(pool, id)
 	if err != nil {
 		return err

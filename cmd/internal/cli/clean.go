@@ -34,7 +34,7 @@ Released data goes with the table's next snapshot expiry. No file that a snapsho
 		Example: `  lakefill clean --dry-run
   lakefill clean --table sales.orders --expire --yes
   lakefill clean 20250401-091500-k3tq7a --yes`,
-		Args:              cobra.MaximumNArgs(1),
+		Args:              frame.MayTake(aRun),
 		ValidArgsFunction: p.completeRuns,
 		RunE:              c.run,
 	}
@@ -53,11 +53,15 @@ Released data goes with the table's next snapshot expiry. No file that a snapsho
 func (c *cleanCommand) run(command *cobra.Command, args []string) error {
 	ctx := command.Context()
 	c.options.StateDir = c.stateDir
-	if len(args) == 1 {
-		c.options.Run = args[0]
-	}
 	pool := c.connector.NewPool()
 	defer pool.Close()
+	if len(args) == 1 {
+		id, err := c.idOfRun(ctx, pool, args[0])
+		if err != nil {
+			return err
+		}
+		c.options.Run = id
+	}
 	conn, _, err := c.connectionOfRun(pool, c.options.Run)
 	if err != nil {
 		return err

@@ -40,6 +40,7 @@ with the flags that would mend them.`,
 		RunE: c.run,
 	}
 	c.addJobFlags(command, &c.options)
+	command.Args = frame.Takes("a run's id or a job's file")
 	command.ValidArgsFunction = c.completeRuns
 	addFormatFlag(command, &c.format, formatHTML)
 
@@ -67,26 +68,36 @@ func (c *diffCommand) samplesToRead(command *cobra.Command) int {
 func (c *diffCommand) run(command *cobra.Command, args []string) error {
 	pool := c.connector.NewPool()
 	defer pool.Close()
-	if isJob(args[0]) {
-		return c.diffJob(command, pool, args[0])
-	}
-	document, diffs, err := c.diffRun(command, pool, args[0])
+	document, diffs, err := c.compare(command, pool, args[0])
 	if err != nil {
 		return err
 	}
-	if err := c.show(command, document, diffs, ""); err != nil {
+	if err := c.show(command, document, diffs); err != nil {
 		return err
 	}
 	return c.errorOfDifference(diffs)
 }
 
-// diffRun gives a diff for each table of a run, and the JSON document that holds them.
+// compare gives a diff for each table, and the JSON document that holds them.
+func (c *diffCommand) compare(command *cobra.Command, pool *connect.Pool, subject string) (document any, diffs []lakehouse.Diff, err error) {
+	const quiet = false
+	defer showActivity(command, &c.options, quiet).Finish()
+	if !isJob(subject) {
+		return c.diffRun(command, pool, subject)
+	}
+	diff, err := c.diffJob(command, pool, subject)
+	if err != nil {
+		return nil, nil, err
+	}
+	return diff, []lakehouse.Diff{*diff}, nil
+}
+
 func (c *diffCommand) diffRun(command *cobra.Command, pool *connect.Pool, id string) (document any, diffs []lakehouse.Diff, err error) {
 	past, err := c.locateRun(command.Context(), pool, id, c.table)
 	if err != nil {
 		return nil, nil, err
 	}
-	options := lakehouse.DiffOptions{StateDir: c.stateDir, Table: c.table, Samples: c.samplesToRead(command)}
+	options := lakehouse.DiffOptions{StateDir: c.stateDir, Table: c.table, Samples: c.samplesToRead(command), OnStep: c.options.OnStep}
 	if past.pipeline != nil {
 		diffs, err := past.pipeline.DiffsWith(command.Context(), pool.Reconnect, options)
 		return map[string]any{"run": past.id, "jobs": diffs}, diffs, err
@@ -98,8 +109,7 @@ func (c *diffCommand) diffRun(command *cobra.Command, pool *connect.Pool, id str
 	return diff, []lakehouse.Diff{*diff}, nil
 }
 
-// show prints diffs, and then a last line unless that is "".
-func (c *diffCommand) show(command *cobra.Command, document any, diffs []lakehouse.Diff, lastLine string) error {
+func (c *diffCommand) show(command *cobra.Command, document any, diffs []lakehouse.Diff) error {
 	if c.format == formatHTML {
 		return render.DiffPage(command.OutOrStdout(), diffs...)
 	}
@@ -108,19 +118,19 @@ func (c *diffCommand) show(command *cobra.Command, document any, diffs []lakehou
 		texts = append(texts, render.Diff(diff))
 		markdowns = append(markdowns, render.DiffMarkdown(diff))
 	}
-	if lastLine != "" {
-		texts = append(texts, lastLine+"\n")
-		markdowns = append(markdowns, render.Paragraph(lastLine))
+	if remedy := remedyFor(diffs[0]); remedy != "" {
+		texts = append(texts, remedy+"\n")
+		markdowns = append(markdowns, render.Paragraph(remedy))
 	}
 	return report{document: document, text: strings.Join(texts, "\n"), markdown: strings.Join(markdowns, "")}.print(command, c.format)
 }
 
-// errorOfDifference gives exit status 1 under --exit-code, unless every slice is known to be the same.
+// errorOfDifference gives exit status 1 if a job's slice could not be computed and, under --exit-code, unless every slice is the same.
 func (c *diffCommand) errorOfDifference(diffs []lakehouse.Diff) error {
 	differs := func(diff lakehouse.Diff) bool {
 		return slices.ContainsFunc(diff.Slices, func(slice lakehouse.SliceDiff) bool { return slice.Verdict != lakehouse.VerdictSame })
 	}
-	if c.exitCode && slices.ContainsFunc(diffs, differs) {
+	if diffs[0].Total.Problem != "" || c.exitCode && slices.ContainsFunc(diffs, differs) {
 		return frame.ErrReported
 	}
 	return nil

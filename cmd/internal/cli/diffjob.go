@@ -10,7 +10,6 @@ import (
 
 	"github.com/lakefill/lakefill/cmd/internal/connect"
 	"github.com/lakefill/lakefill/cmd/internal/frame"
-	"github.com/lakefill/lakefill/cmd/internal/render"
 	"github.com/lakefill/lakefill/lakehouse"
 	"github.com/lakefill/lakefill/sqlgen"
 )
@@ -18,13 +17,13 @@ import (
 // isJob tells a job's path from a run's id, which has neither a dot nor a slash.
 func isJob(argument string) bool {
 	_, err := os.Stat(argument)
-	return err == nil || strings.ContainsAny(argument, `./\`)
+	return err == nil && argument != latestRun || strings.ContainsAny(argument, `./\`)
 }
 
 // diffJob compares a job's result with its table.
-func (c *diffCommand) diffJob(command *cobra.Command, pool *connect.Pool, path string) error {
+func (c *diffCommand) diffJob(command *cobra.Command, pool *connect.Pool, path string) (*lakehouse.Diff, error) {
 	if info, err := os.Stat(path); err == nil && info.IsDir() {
-		return &sqlgen.InputError{
+		return nil, &sqlgen.InputError{
 			Path:   path,
 			Cause:  "a folder's later jobs would be compared on the old rows of the earlier ones",
 			Remedy: "Name one job.",
@@ -32,34 +31,20 @@ func (c *diffCommand) diffJob(command *cobra.Command, pool *connect.Pool, path s
 	}
 	job, err := c.loadJob(path)
 	if err != nil {
-		return err
+		return nil, err
 	}
 	if err := c.chooseSlices(command, job, &c.options); err != nil {
-		return err
+		return nil, err
 	}
 	choice, err := pool.ChooseFor(job)
 	if err != nil {
-		return err
+		return nil, err
 	}
 	conn, err := pool.Open(choice)
 	if err != nil {
-		return err
+		return nil, err
 	}
-	c.options.Notice = func(text string) { tell(command, text) }
-	counter := render.NewCounter(command.ErrOrStderr(), "Comparing")
-	options := lakehouse.JobDiffOptions{Options: c.options, Samples: c.samplesToRead(command), OnSlice: counter.Add}
-	diff, err := lakehouse.DiffJob(command.Context(), conn, job, options)
-	counter.Finish()
-	if err != nil {
-		return err
-	}
-	if err := c.show(command, diff, []lakehouse.Diff{*diff}, remedyFor(*diff)); err != nil {
-		return err
-	}
-	if diff.Total.Problem != "" {
-		return frame.ErrReported
-	}
-	return c.errorOfDifference([]lakehouse.Diff{*diff})
+	return lakehouse.DiffJob(command.Context(), conn, job, lakehouse.JobDiffOptions{Options: c.options, Samples: c.samplesToRead(command)})
 }
 
 // remedyFor spells the flags that choose the slices which differ, or gives "" if none does.

@@ -11,7 +11,7 @@ func TestADiffOfAJobEndsWithTheDatesThatMendTheTable(t *testing.T) {
 	s := newScene(t)
 	s.lakefill(0, "run jobs/orders.sql --dates 2025-03-02 --yes")
 	text := s.lakefill(0, "diff "+oneJob).stdout
-	assert.Regexp(t, `Different +2025-03-01, 2025-03-03\nSame +2025-03-02\n`, text)
+	assert.Regexp(t, `Different: +2025-03-01, 2025-03-03\nSame: +2025-03-02\n`, text)
 	assert.Equal(t, "1 2 1", s.orders())
 
 	_, remedy, _ := strings.Cut(text, "run the job with: ")
@@ -28,6 +28,7 @@ func TestRowsReachASummaryOrAPageOnlyIfAskedFor(t *testing.T) {
 		"--format markdown": false, "--format markdown --samples 2": true,
 		"--format html": false, "--format html --samples 2": true,
 	} {
-		assert.Equal(t, showsRows, strings.Contains(s.lakefill(0, "diff "+oneJob+" "+flags).stdout, "Sample"), flags)
+		shown := strings.ToLower(s.lakefill(0, "diff "+oneJob+" "+flags).stdout)
+		assert.Equal(t, showsRows, strings.Contains(shown, "sample"), flags)
 	}
 }

@@ -41,7 +41,7 @@ Then it removes all that it made, and prints a report that holds no secret.`,
   lakefill doctor orders.sql
   lakefill doctor --connection prod --trial main.scratch
   lakefill doctor --table sales.orders --repair`,
-		Args: cobra.MaximumNArgs(1),
+		Args: frame.MayTake("a job's file"),
 		RunE: c.run,
 	}
 	c.addTableFlags(command)

@@ -24,7 +24,7 @@ type jobFlags struct {
 
 // addJobFlags makes a command take one job, with the selection and the hazards that it is run for.
 func (f *jobFlags) addJobFlags(command *cobra.Command, options *lakehouse.Options) {
-	command.Args = cobra.ExactArgs(1)
+	command.Args = frame.Takes("a job's file")
 	command.ValidArgsFunction = cobra.FixedCompletions([]string{"sql", "hql", "yaml", "yml"}, cobra.ShellCompDirectiveFilterFileExt)
 	f.addTableFlags(command)
 	addAllowFlag(command, &options.Allow)

@@ -3,17 +3,46 @@ package cli
 import (
 	"context"
 	"fmt"
+	"slices"
+	"strings"
 
 	"github.com/spf13/cobra"
 
 	"github.com/lakefill/lakefill/cmd/internal/connect"
+	"github.com/lakefill/lakefill/cmd/internal/frame"
 	"github.com/lakefill/lakefill/lakehouse"
 	"github.com/lakefill/lakefill/sqlgen"
 )
 
+const (
+	aRun = "a run's id, or " + latestRun
+	// latestRun stands for the id of the run that started last.
+	latestRun = "last"
+)
+
+// idOfRun gives the id that an argument stands for. That of a pipeline's run is the pipeline's own, and not its last job's.
+func (p *program) idOfRun(ctx context.Context, pool *connect.Pool, argument string) (string, error) {
+	if argument != latestRun {
+		return argument, nil
+	}
+	runs, err := lakehouse.Runs(p.stateDir)
+	if err == nil && len(runs) == 0 {
+		runs, err = p.submittedRuns(ctx, pool)
+	}
+	if err != nil {
+		return "", err
+	}
+	if len(runs) == 0 {
+		return "", &sqlgen.InputError{Cause: "there is no run yet in " + p.stateDir, Remedy: "Give a run's id, or the --state that it had."}
+	}
+	latest := slices.MaxFunc(runs, func(a, b lakehouse.Run) int { return a.Started.Compare(b.Started) })
+	id, _, _ := strings.Cut(latest.ID, "_")
+	return id, nil
+}
+
 // addRunArgument makes a command take a run's id, and the flag that names the run's table.
 func (p *program) addRunArgument(command *cobra.Command, table *string) {
-	command.Args = cobra.ExactArgs(1)
+	command.Args = frame.Takes(aRun)
 	command.ValidArgsFunction = p.completeRuns
 	command.Flags().StringVar(table, "table", "", "the run's table, by `name`; needed only on Spark, for a run that has no journal")
 }
@@ -37,7 +66,11 @@ type locatedRun struct {
 
 // locateRun looks for a run in the state first. If that has no journal of it, the tables' own commits may show it to be a
 // pipeline's. They are not asked if a table is named, since that means one job's run.
-func (p *program) locateRun(ctx context.Context, pool *connect.Pool, id, table string) (locatedRun, error) {
+func (p *program) locateRun(ctx context.Context, pool *connect.Pool, argument, table string) (locatedRun, error) {
+	id, err := p.idOfRun(ctx, pool, argument)
+	if err != nil {
+		return locatedRun{}, err
+	}
 	pipeline, err := lakehouse.FindPipeline(ctx, p.stateDir, id)
 	if err != nil {
 		return locatedRun{}, err

@@ -3,6 +3,7 @@ package cli
 import (
 	"context"
 	"os"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -94,9 +95,11 @@ func TestStatusNeedsNoConnectionToBeChosen(t *testing.T) {
 	}
 }
 
-func TestAPageIsForOneTable(t *testing.T) {
+func TestAPipelinesDiffIsOnePage(t *testing.T) {
 	s := newScene(t)
 	id := s.backfill(pipeline)
-	assert.Contains(t, s.lakefill(2, "diff --format html "+id).stderr, id+"_1")
+	page := s.lakefill(0, "diff --format html "+id).stdout
+	assert.Regexp(t, `(?s)^<!doctype.*<h1>Changes to shop.orders</h1>.*<h1>Changes to shop.totals</h1>`, page)
+	assert.Equal(t, 1, strings.Count(page, "</html>"))
 	assert.Contains(t, s.lakefill(0, "diff --format html "+id+"_1").stdout, "<h1>Changes to shop.orders</h1>")
 }

@@ -20,7 +20,7 @@ func newQueryCommand(p *program) *cobra.Command {
 		Short: "Run a read-only query on the connection",
 		Example: `  lakefill query "SELECT order_date, count(*) FROM sales.orders GROUP BY ALL ORDER BY ALL"
   lakefill query "SELECT * FROM sales.orders" --format csv > orders.csv`,
-		Args: cobra.ExactArgs(1),
+		Args: frame.Takes("a query"),
 		RunE: c.run,
 	}
 	frame.ChoiceVar(command, &c.format, "format", formatText, "output", formatText, "table", "csv", formatJSON)

@@ -57,7 +57,7 @@ func TestAFailedSliceExitsWith1AndTheStoredCommandResumes(t *testing.T) {
 		output := s.lakefill(1, "run --yes --format json "+subject)
 		failed := output.json()
 		assert.Equal(t, "failed", failed.Status)
-		assert.Contains(t, output.stderr, "Run the same command to resume.")
+		assert.Contains(t, output.stderr, "until the cause above is mended or allowed")
 		assert.NotContains(t, output.stderr, "error:")
 		assert.Equal(t, "failed", s.lakefill(0, "status --format json "+*failed.Run).json().Status)
 

@@ -37,7 +37,7 @@ func (b *backfiller) addPlanFlag(usage string) {
 // flags must be set before the environment is read.
 func (b *backfiller) takeArguments(command *cobra.Command, args []string) (err error) {
 	if b.planPath == "" {
-		return cobra.ExactArgs(1)(command, args)
+		return frame.Takes("a job's file or a folder of jobs")(command, args)
 	}
 	if len(args) > 0 {
 		return &sqlgen.InputError{Cause: "the saved plan names its job", Remedy: "Leave out " + args[0] + "."}

@@ -26,7 +26,9 @@ func newStatusCommand(p *program) *cobra.Command {
 	command := &cobra.Command{
 		Use:   "status [RUN]",
 		Short: "List the runs, or show one slice by slice",
-		Long: `List the runs, or show one slice by slice.
+		Long: `List the runs that need attention and the latest others, or show one slice by slice. The word last stands for the latest run.
+
+With --table, draw that table's calendar too: which run built each slice, and where the gaps are.
 
 With --table and --check-lock, say whether a backfill holds that table: the exit status is 0 if it is free, and 1 if not.
 
@@ -35,7 +37,7 @@ A run on Databricks is found from any machine, and if it has failed or was cance
   lakefill status 20250401-091500-k3tq7a --format json
   lakefill status 20250401-091500-k3tq7a --connection prod --wait
   lakefill status --table sales.orders --check-lock --wait`,
-		Args:              cobra.MaximumNArgs(1),
+		Args:              frame.MayTake(aRun),
 		ValidArgsFunction: p.completeRuns,
 		RunE:              c.run,
 	}
@@ -64,7 +66,11 @@ func (c *statusCommand) run(command *cobra.Command, args []string) error {
 	case len(args) == 0:
 		return c.listRuns(command, pool)
 	}
-	return c.showRun(command, pool, args[0])
+	id, err := c.idOfRun(command.Context(), pool, args[0])
+	if err != nil {
+		return err
+	}
+	return c.showRun(command, pool, id)
 }
 
 func (c *statusCommand) showRun(command *cobra.Command, pool *connect.Pool, id string) error {

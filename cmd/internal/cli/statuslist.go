@@ -28,12 +28,42 @@ func (c *statusCommand) listRuns(command *cobra.Command, pool *connect.Pool) err
 		}
 	}
 	slices.SortStableFunc(runs, func(a, b lakehouse.Run) int { return a.Started.Compare(b.Started) })
-	list := report{
-		document: map[string]any{"runs": runs},
-		text:     render.Runs(runs, c.stateDir),
-		markdown: render.RunsMarkdown(runs),
+	list := report{document: map[string]any{"runs": runs}}
+	if c.format == formatJSON {
+		return list.print(command, c.format)
+	}
+	var pipelines []lakehouse.PipelineRun
+	if c.table == "" {
+		pipelines, err = lakehouse.PipelineRuns(command.Context(), c.stateDir)
+		if err != nil {
+			return err
+		}
+	}
+	list.text = render.Runs(runs, pipelines, c.stateDir)
+	list.markdown = render.RunsMarkdown(runs, pipelines)
+	if c.table != "" && c.format == formatText {
+		list.text += c.calendar(command, pool, runs)
 	}
 	return list.print(command, c.format)
+}
+
+// calendar draws that of --table, on the connection of its latest run. It gives "" if there is nothing to draw.
+func (c *statusCommand) calendar(command *cobra.Command, pool *connect.Pool, runs []lakehouse.Run) string {
+	if len(runs) == 0 {
+		return ""
+	}
+	conn, err := pool.Reconnect(runs[len(runs)-1])
+	var calendar *lakehouse.Calendar
+	if err == nil {
+		calendar, err = lakehouse.CalendarOf(command.Context(), conn, c.stateDir, c.table)
+	}
+	if err != nil {
+		warn(command, "the table's calendar cannot be drawn: "+err.Error())
+	}
+	if calendar == nil {
+		return ""
+	}
+	return "\n" + render.TableCalendar(*calendar)
 }
 
 // withSubmittedRuns adds the runs that a remote connection knows, each in place of its local journal.
@@ -53,8 +83,8 @@ func (c *statusCommand) withSubmittedRuns(command *cobra.Command, pool *connect.
 	return runs, nil
 }
 
-func (c *statusCommand) submittedRuns(ctx context.Context, pool *connect.Pool) ([]lakehouse.Run, error) {
-	conn, err := c.openIfRemote(pool)
+func (p *program) submittedRuns(ctx context.Context, pool *connect.Pool) ([]lakehouse.Run, error) {
+	conn, err := p.openIfRemote(pool)
 	if conn == nil {
 		return nil, err
 	}

@@ -79,6 +79,7 @@ func (c *undoCommand) run(command *cobra.Command, args []string) (err error) {
 }
 
 func (c *undoCommand) prepare(ctx context.Context, pool *connect.Pool, past locatedRun) (work, error) {
+	defer showActivity(c.command, &c.options, c.quiet).Finish()
 	if past.pipeline != nil {
 		undo, err := past.pipeline.PrepareUndo(ctx, pool.Reconnect, c.options)
 		return pipelineWork{undo}, err

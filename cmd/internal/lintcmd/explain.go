@@ -9,6 +9,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/lakefill/lakefill/cmd/internal/frame"
 	"github.com/lakefill/lakefill/lint"
 	"github.com/lakefill/lakefill/sqlgen"
 )
@@ -46,7 +47,7 @@ func explainCommand() *cobra.Command {
 		Use:     "explain [NAME]",
 		Short:   "Say what goes wrong in a rule or a hazard, and the safe form",
 		Example: "  lakefill explain\n  lakefill explain static-overwrite",
-		Args:    cobra.MaximumNArgs(1),
+		Args:    frame.MayTake("a rule's or a hazard's name"),
 		ValidArgsFunction: func(*cobra.Command, []string, string) ([]string, cobra.ShellCompDirective) {
 			return allPages().names(), cobra.ShellCompDirectiveNoFileComp
 		},

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"time"
 
 	"github.com/dustin/go-humanize"
 	"github.com/schollz/progressbar/v3"
@@ -33,8 +34,24 @@ type Progress struct {
 
 // NewProgress starts following the plan's pending slices.
 func NewProgress(out io.Writer, plan lakehouse.Plan) *Progress {
-	total := totalOf(plan.Slices, lakehouse.Pending).slices
-	return &Progress{out: out, bar: newBar(out, total), total: total, isSubmitted: plan.Submission != nil, countsRows: !plan.Unread}
+	p := &Progress{
+		out:         out,
+		total:       totalOf(plan.Slices, lakehouse.Pending).slices,
+		isSubmitted: plan.Submission != nil,
+		countsRows:  !plan.Unread,
+	}
+	if canDraw(out) && p.total > 0 {
+		p.bar = progressbar.NewOptions64(p.total,
+			progressbar.OptionSetWriter(out),
+			progressbar.OptionSetWidth(24),
+			progressbar.OptionThrottle(100*time.Millisecond),
+			progressbar.OptionShowCount(),
+			progressbar.OptionSetPredictTime(true),
+			progressbar.OptionClearOnFinish(),
+			progressbar.OptionSetRenderBlankState(true),
+		)
+	}
+	return p
 }
 
 // Update takes news of one slice.

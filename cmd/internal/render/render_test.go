@@ -110,7 +110,8 @@ func TestASummarySaysWhatToDoNext(t *testing.T) {
 		{lakehouse.RunDone, march(lakehouse.Done, lakehouse.Done), "2 done in 1.2s\nRun r1 replaced 8 rows with 10.\n"},
 		{lakehouse.RunRunning, pendingDays(1), "1 pending in 1.2s\nThe run goes on. Follow it with lakefill status r1.\n"},
 		{lakehouse.RunPaused, march(lakehouse.Done, lakehouse.Pending), "take it back with lakefill undo r1.\n"},
-		{lakehouse.RunFailed, march(lakehouse.Failed), "Only slices that are done have been replaced. Run the same command to resume.\n"},
+		{lakehouse.RunFailed, march(lakehouse.Failed), "Nothing has been replaced. Once the cause above is gone, the same command goes on where it stopped.\n"},
+		{lakehouse.RunInterrupted, march(lakehouse.Done, lakehouse.Pending), "that are done have been replaced. Run the same command to resume.\n"},
 		{lakehouse.RunFailed, uncertain, "may have been changed. Run the same command: it looks at the table, and resumes.\n"},
 	} {
 		summary := render.Summary(lakehouse.Run{ID: "r1", Status: c.status, Slices: c.slices}, 1234*time.Millisecond)

@@ -1,7 +1,6 @@
 package render
 
 import (
-	"cmp"
 	"fmt"
 	"regexp"
 	"slices"
@@ -14,11 +13,7 @@ import (
 	"github.com/lakefill/lakefill/sqlgen/job"
 )
 
-const (
-	maxProblemsListed = 10
-	// maxCommandsListed is how many of the latest runs have their command shown under the list of runs.
-	maxCommandsListed = maxRows / 2
-)
+const maxProblemsListed = 10
 
 // Summary says how a run ended and what to do next.
 func Summary(run lakehouse.Run, took time.Duration) string {
@@ -57,7 +52,20 @@ func advice(id string, status lakehouse.RunStatus, states []lakehouse.SliceState
 	if slices.ContainsFunc(states, isFailedWrite) {
 		return "The failed slice has been written, and readers see its rows."
 	}
-	return "Only slices that are done have been replaced. Run the same command to resume."
+	replaced := "Only slices that are done have been replaced. "
+	isWritten := func(state lakehouse.SliceState) bool {
+		return state.Status == lakehouse.Done || !state.WrittenAt.IsZero()
+	}
+	if !slices.ContainsFunc(states, isWritten) {
+		replaced = "Nothing has been replaced. "
+	}
+	switch {
+	case totalOf(states, lakehouse.Refused).slices > 0:
+		return replaced + "The run is refused until the cause above is mended or allowed. The command then goes on where it stopped."
+	case totalOf(states, lakehouse.Failed).slices > 0:
+		return replaced + "Once the cause above is gone, the same command goes on where it stopped."
+	}
+	return replaced + "Run the same command to resume."
 }
 
 // isFailedWrite is for a slice that a program wrote before it could be checked. Nothing counts what that replaced.
@@ -145,28 +153,4 @@ func problems(run lakehouse.Run) string {
 		fmt.Fprintf(&out, "%s %s %s: %s\n", run.Table, span(group), group[0].Status, group[0].Message)
 	}
 	return out.String()
-}
-
-// Runs lists runs, one a line, and then the commands that repeat or resume the latest.
-func Runs(runs []lakehouse.Run, stateDir string) string {
-	if len(runs) == 0 {
-		return "No runs in " + stateDir + ".\n"
-	}
-	var commands facts
-	for _, run := range runs[max(0, len(runs)-maxCommandsListed):] {
-		commands.add(commandLabel(run.Status)+" "+run.ID, run.Command)
-	}
-	return listOfRuns(runs).text() + prefixed("\n", commands.text())
-}
-
-// RunsMarkdown lists runs.
-func RunsMarkdown(runs []lakehouse.Run) string { return listOfRuns(runs).markdown() }
-
-func listOfRuns(runs []lakehouse.Run) *table {
-	list := newTable("Run", "Status", "Connection", "Table", "Range", "Slices", "Started", "By", "Fingerprint")
-	for _, run := range runs {
-		list.add(run.ID, string(run.Status), run.Connection, run.Table, spanWhere(run.Slices, run.Where), statusCounts(run.Slices),
-			timestamp(run.Started), cmp.Or(run.By, unknown), run.Fingerprint)
-	}
-	return list
 }

@@ -19,6 +19,8 @@ type Holder struct {
 	From  time.Time `json:"from"`
 	Until time.Time `json:"until"` // excluded
 	Since time.Time `json:"since"`
+	// Process is its id on the host that By names, or 0 if that is not known.
+	Process int `json:"process,omitempty"`
 	// Part is set if it holds less than all rows from From to Until.
 	Part *Part `json:"part,omitempty"`
 }

@@ -3,6 +3,7 @@ package engine
 import (
 	"context"
 	"errors"
+	"fmt"
 
 	"github.com/lakefill/lakefill/sqlgen"
 )
@@ -11,7 +12,11 @@ import (
 type HeldError struct{ Holder Holder }
 
 func (e *HeldError) Error() string {
-	return e.Holder.String() + ", in another process.\n  Wait for it, or stop it and run again."
+	process := "another process"
+	if e.Holder.Process != 0 {
+		process = fmt.Sprintf("process %d of that host", e.Holder.Process)
+	}
+	return e.Holder.String() + ", in " + process + ".\n  Wait for it, or stop it and run again."
 }
 
 // ErrLeaseLost ends a run whose range another may now hold.

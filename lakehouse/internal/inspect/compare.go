@@ -88,8 +88,7 @@ type Preview struct {
 	// ByRow asks for each change's Rows, with up to this many Samples.
 	ByRow   bool
 	Samples int
-	// OnSlice, if set, is told of each slice that has been compared. It may be called concurrently.
-	OnSlice func(sqlgen.Slice)
+	OnStep  func(doing string)
 }
 
 // Preview computes each of these slices, given oldest first, and compares it with the table as it was opened.
@@ -107,10 +106,8 @@ func (t Table) Preview(ctx context.Context, some []sqlgen.Slice, how Preview) []
 		change := &changes[i]
 		*change = Change{Slice: slice, Before: stored[i]}
 		workers.Go(func() error {
+			how.OnStep(fmt.Sprintf("Comparing slice %d of %d, %s", i+1, len(some), slice))
 			change.After.Err = how.Limits.Bounded(ctx, 1, func(ctx context.Context) error { return t.previewSlice(ctx, change, present, how) })
-			if how.OnSlice != nil {
-				how.OnSlice(slice)
-			}
 			return nil
 		})
 	}

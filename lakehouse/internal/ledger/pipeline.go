@@ -92,6 +92,26 @@ func ReadPipeline(ctx context.Context, store state.Store, id string) (*Pipeline,
 	return record, nil
 }
 
+// AllPipelines gives every record, in the order of their ids.
+func AllPipelines(ctx context.Context, store state.Store) ([]*Pipeline, error) {
+	names, err := store.List(ctx, pipelinesFolder)
+	if err != nil {
+		return nil, err
+	}
+	slices.Sort(names)
+	var records []*Pipeline
+	for _, name := range names {
+		record, err := ReadPipeline(ctx, store, strings.TrimSuffix(name, pipelineExtension))
+		if err != nil {
+			return nil, err
+		}
+		if record != nil {
+			records = append(records, record)
+		}
+	}
+	return records, nil
+}
+
 // LastPipeline gives the newest record with this key, or nil.
 func LastPipeline(ctx context.Context, store state.Store, key string) (*Pipeline, error) {
 	names, err := store.List(ctx, pipelinesFolder)

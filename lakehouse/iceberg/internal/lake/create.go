@@ -63,6 +63,8 @@ func (c *Catalog) Create(ctx context.Context, name sqlgen.TableName, schema *ice
 			return nil
 		case strings.Contains(err.Error(), "no default path"):
 			return errors.New("the catalog has no place for a new table\n  Set its warehouse, such as s3://BUCKET/PATH")
+		case errors.Is(err, catalog.ErrNoSuchTable): // which iceberg-go makes of any "not found"
+			return errors.New("it has no such place for a table\n  Check the connection's warehouse, and the namespace in the table's name")
 		case c.changedNothing(err):
 			return c.withRemedy(err)
 		}

@@ -134,7 +134,7 @@ func (p *Publisher) loadOrCreate(ctx context.Context) (*table.Table, error) {
 	lastSeen := p.Tracker.Table
 	if lastSeen == nil {
 		if err := p.Catalog.Create(context.WithoutCancel(ctx), p.Name, p.Layout.Schema, p.Layout.Spec); err != nil {
-			return nil, fmt.Errorf("creating the table: %w", err)
+			return nil, fmt.Errorf("the catalog did not create %s: %w", p.Name, err)
 		}
 	}
 	tbl, err := p.Catalog.Load(ctx, p.Name)
