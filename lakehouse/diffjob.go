@@ -75,7 +75,11 @@ func openToCompare(ctx context.Context, conn *Connection, whole *sqlgen.Job, opt
 			Remedy: "Run it, with " + option.Canary + " for one slice, and compare that run.",
 		}
 	}
-	scoped, chosen, err := options.selectIn(whole)
+	script, err := fitScript(ctx, conn, whole)
+	if err != nil {
+		return inspect.Table{}, err
+	}
+	scoped, chosen, err := options.selectIn(script.job)
 	if err != nil {
 		return inspect.Table{}, err
 	}
@@ -90,14 +94,17 @@ func openToCompare(ctx context.Context, conn *Connection, whole *sqlgen.Job, opt
 		return inspect.Table{}, err
 	}
 	table := inspect.Table{Table: opened, Job: scoped}
-	if err := checkComparable(table); err != nil {
+	if err := checkComparable(table, script); err != nil {
 		_ = table.Close() // the first error says more
 		return inspect.Table{}, err
 	}
 	return table, nil
 }
 
-func checkComparable(table inspect.Table) error {
+func checkComparable(table inspect.Table, script fittedScript) error {
+	if err := script.check(table.Describe()); err != nil {
+		return err
+	}
 	if err := checkReadable(table); err != nil {
 		return err
 	}

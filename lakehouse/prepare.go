@@ -143,7 +143,7 @@ func (p planner) plan(ctx context.Context) (err error) {
 		return err
 	}
 	p.assignTasks()
-	if err := p.checkScriptIsFitted(); err != nil {
+	if err := p.script.check(p.table.Describe()); err != nil {
 		return err
 	}
 	if err := p.skipUnchanged(ctx); err != nil {
@@ -302,7 +302,7 @@ func (b *Backfill) finishDraft(ctx context.Context, hazards []engine.Hazard, all
 	if err != nil {
 		return err
 	}
-	summary.Refusals = refusalsOf(summary.Hazards)
+	summary.Refusals = append(refusalsOf(summary.Hazards), summary.Refusals...)
 	b.draft.refuse(table.Refusals...)
 	b.draft.refuse(otherRuns...)
 

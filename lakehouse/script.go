@@ -24,16 +24,15 @@ func fitScript(ctx context.Context, conn *Connection, job *sqlgen.Job) (fittedSc
 	return fittedScript{job: fitted}, jobmodel.Unsettled(fitted)
 }
 
-// checkScriptIsFitted fails if the table is there and its columns are not known, or if nothing tells a variable's spelling.
-func (p planner) checkScriptIsFitted() error {
-	table := p.table.Describe()
-	if p.script.unread != nil && table.Exists && !table.CannotRead {
-		return p.script.unread
+// check fails if the table is there and its columns are not known, or if nothing tells a variable's spelling.
+func (s fittedScript) check(table engine.Description) error {
+	if s.unread != nil && table.Exists && !table.CannotRead {
+		return s.unread
 	}
-	return jobmodel.Unsettled(p.script.job)
+	return jobmodel.Unsettled(s.job)
 }
 
-// planScript says what stands in for a script's own statements. It follows finishDraft, which starts the list of refusals.
+// planScript says what stands in for a script's own statements.
 func (p planner) planScript(ctx context.Context) error {
 	if !jobmodel.IsScript(p.script.job) {
 		return nil
