@@ -140,7 +140,8 @@ func notesOnJob(table inspect.Table, conn *Connection) []string {
 		notes = append(notes, "There is no table "+table.Job.TableName()+" yet.")
 	}
 	if table.Describe().ReadsItself {
-		notes = append(notes, "The query reads its own table, and saw it as it is now. In a run, each slice would see the new rows of those before it.")
+		notes = append(notes, "The query reads its own table, and saw it as it is now. "+
+			"In a run, each slice would see the new rows of those before it.")
 	}
 	hazards, _ := hazard.OfJob(table.Job, dialectOf(conn), table.Describe().Slices)
 	for _, found := range hazards {

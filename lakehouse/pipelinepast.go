@@ -85,7 +85,9 @@ func (r *PipelineRun) Diffs(ctx context.Context, connect func(Run) (*Connection,
 }
 
 // DiffsWith is [PipelineRun.Diffs] with more options. Their Table has no effect.
-func (r *PipelineRun) DiffsWith(ctx context.Context, connect func(Run) (*Connection, error), options DiffOptions) (diffs []Diff, err error) {
+func (r *PipelineRun) DiffsWith(
+	ctx context.Context, connect func(Run) (*Connection, error), options DiffOptions,
+) (diffs []Diff, err error) {
 	options.Table = ""
 	for _, job := range r.Jobs {
 		conn, err := connect(job.Run)

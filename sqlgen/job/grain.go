@@ -74,7 +74,8 @@ func (g Grain) count(from, until time.Time) int64 {
 // checkGrain refuses the keys that the job's grain gives no meaning.
 func (j *Job) checkGrain() error {
 	if j.Declares("week_start") && j.Grain != Week {
-		return j.KeyError("week_start", "week_start is for grain: week, and this job's grain is "+string(j.Grain), "Remove it, or set grain.")
+		return j.KeyError("week_start", "week_start is for grain: week, and this job's grain is "+string(j.Grain),
+			"Remove it, or set grain.")
 	}
 	if j.Grain != Value {
 		return nil

@@ -248,7 +248,8 @@ func (j *Job) checkWithinScope(column string, values []string) error {
 	for _, value := range values {
 		if allowed != nil && !slices.Contains(allowed, value) {
 			cause := fmt.Sprintf("%s is outside the job's own scope, %s", Scope{column: {value}}, Scope{column: allowed})
-			return j.KeyError("where", cause, "--where can narrow a job's scope and cannot widen it. Choose among its values, or change the job.")
+			return j.KeyError("where", cause,
+				"--where can narrow a job's scope and cannot widen it. Choose among its values, or change the job.")
 		}
 	}
 	return nil

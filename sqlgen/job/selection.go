@@ -61,8 +61,9 @@ func (s Selection) checkOneKind() error {
 	hasValues := s.Values != nil
 	if hasRange && (hasDates || hasValues) || hasDates && hasValues {
 		return &InputError{
-			Cause:  "the slices are chosen in more than one way",
-			Remedy: "Give --from and --to, or --dates, or --values. A list of dates may hold ranges, as in --dates 2025-03-01..2025-03-07,2025-04-02.",
+			Cause: "the slices are chosen in more than one way",
+			Remedy: "Give --from and --to, or --dates, or --values. " +
+				"A list of dates may hold ranges, as in --dates 2025-03-01..2025-03-07,2025-04-02.",
 		}
 	}
 	return nil
@@ -71,7 +72,10 @@ func (s Selection) checkOneKind() error {
 // slicesOfList cuts each entry of a list of dates, and merges their slices.
 func (j *Job) slicesOfList(dates []string, cut func(writtenRange) ([]Slice, error)) ([]Slice, error) {
 	if len(dates) == 0 {
-		return nil, &InputError{Cause: "--dates: the list is empty", Remedy: "Give dates and ranges, as in 2025-03-01,2025-03-07..2025-03-09."}
+		return nil, &InputError{
+			Cause:  "--dates: the list is empty",
+			Remedy: "Give dates and ranges, as in 2025-03-01,2025-03-07..2025-03-09.",
+		}
 	}
 	var all []Slice
 	seen := map[[2]int64]bool{}

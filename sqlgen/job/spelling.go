@@ -27,7 +27,14 @@ const (
 
 var (
 	fieldNames   = [...]string{yearField: "year", monthField: "month", dayField: "day", hourField: "hour"}
-	fieldOfGrain = map[Grain]timeField{Year: yearField, Quarter: monthField, Month: monthField, Week: dayField, Day: dayField, Hour: hourField}
+	fieldOfGrain = map[Grain]timeField{
+		Year:    yearField,
+		Quarter: monthField,
+		Month:   monthField,
+		Week:    dayField,
+		Day:     dayField,
+		Hour:    hourField,
+	}
 	grainOfField = map[timeField]Grain{yearField: Year, monthField: Month, dayField: Day, hourField: Hour}
 )
 

@@ -79,7 +79,7 @@ func (c *diffCommand) run(command *cobra.Command, args []string) error {
 }
 
 // compare gives a diff for each table, and the JSON document that holds them.
-func (c *diffCommand) compare(command *cobra.Command, pool *connect.Pool, subject string) (document any, diffs []lakehouse.Diff, err error) {
+func (c *diffCommand) compare(command *cobra.Command, pool *connect.Pool, subject string) (any, []lakehouse.Diff, error) {
 	const quiet = false
 	defer showActivity(command, &c.options, quiet).Finish()
 	if !isJob(subject) {

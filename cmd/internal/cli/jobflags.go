@@ -31,7 +31,8 @@ func (f *jobFlags) addJobFlags(command *cobra.Command, options *lakehouse.Option
 	flags := command.Flags()
 	flags.StringArrayVar(&f.vars, "var", nil, "`name=value` for :name, ${name} and {{ params.name }}; may be repeated")
 	flags.StringArrayVar(&f.bindings, "bind", nil,
-		"`name=spelling` of a variable that is the slice's start, as in dt=yyyyMMdd, or its end, as in until=end:yyyy-MM-dd; may be repeated")
+		"`name=spelling` of a variable that is the slice's start, as in dt=yyyyMMdd, "+
+			"or its end, as in until=end:yyyy-MM-dd; may be repeated")
 	flags.StringVar(&f.grain, "grain", "", "the `length` of a slice, such as hour or week, in place of the header's or a script's")
 	flags.StringArrayVar(&f.where, "where", nil, "replace only the rows with this `COLUMN=VALUE`; may be repeated")
 	f.addSelectionFlags(command, options)

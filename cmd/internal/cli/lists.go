@@ -63,8 +63,9 @@ func splitValues(text string) ([]string, error) {
 	records, err := reader.ReadAll()
 	if err != nil {
 		return nil, &sqlgen.InputError{
-			Cause:  fmt.Sprintf("--values: the double quotes in %s do not pair up", text),
-			Remedy: `Put a value that holds a comma or a double quote in double quotes, and double its own, as in "a,b","5"" disk". Or use @FILE.`,
+			Cause: fmt.Sprintf("--values: the double quotes in %s do not pair up", text),
+			Remedy: `Put a value that holds a comma or a double quote in double quotes, and double its own, ` +
+				`as in "a,b","5"" disk". Or use @FILE.`,
 		}
 	}
 	var values []string
@@ -130,7 +131,10 @@ func (v *listValue) readOne(text string, check func(entry string) error) ([]stri
 	}
 	entries, err := v.syntax.split(text)
 	if err == nil && len(entries) == 0 {
-		return nil, &sqlgen.InputError{Cause: v.syntax.flag + ": the list is empty", Remedy: "Give its entries with commas between them, or @FILE."}
+		return nil, &sqlgen.InputError{
+			Cause:  v.syntax.flag + ": the list is empty",
+			Remedy: "Give its entries with commas between them, or @FILE.",
+		}
 	}
 	return entries, err
 }
@@ -155,7 +159,11 @@ func (v *listValue) readFile(path string, check func(entry string) error) ([]str
 			entries = append(entries, entry)
 		}
 		if len(entries) > sqlgen.MaxSlices {
-			return nil, &sqlgen.InputError{Path: path, Cause: "the list has over 100,000 entries, which is the limit", Remedy: "Split it over several runs."}
+			return nil, &sqlgen.InputError{
+				Path:   path,
+				Cause:  "the list has over 100,000 entries, which is the limit",
+				Remedy: "Split it over several runs.",
+			}
 		}
 	}
 	if len(entries) == 0 {

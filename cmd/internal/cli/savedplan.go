@@ -14,7 +14,9 @@ import (
 
 // frozenFlags decide which rows are written, so run --plan takes them from the plan alone.
 var frozenFlags = []string{
-	"from", "to", "dates", "last", "values", "where", "table", "partition", "grain", "var", "bind", "only-missing", "only-changed", "downstream",
+	"from", "to", "dates", "last", "values", "where",
+	"table", "partition", "grain", "var", "bind",
+	"only-missing", "only-changed", "downstream",
 }
 
 // unsealedFlags are all that a sealed plan admits. None of them changes what is written, or whether it can be undone.

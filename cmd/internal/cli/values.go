@@ -47,7 +47,8 @@ func (v *boundValue) Type() string   { return "string" }
 
 func (v *boundValue) Set(text string) error {
 	if v.isSet {
-		return errors.New("it is given twice, and makes one range: for several, use --dates, as in --dates 2025-03-01..2025-03-03,2025-03-09")
+		return errors.New("it is given twice, and makes one range: " +
+			"for several, use --dates, as in --dates 2025-03-01..2025-03-03,2025-03-09")
 	}
 	*v.into = text
 	v.isSet = true

@@ -127,7 +127,8 @@ func tableOfRuns(listed []listedRun) *table {
 		}
 		list.add(run.ID, string(run.Status), "", "a pipeline of "+count(len(run.steps), "job"), "", "", started, by, "")
 		for _, step := range run.steps {
-			list.add("  "+step.ID, string(step.Status), step.Connection, step.Table, step.Range, statusCounts(step.Slices), "", "", step.Fingerprint)
+			list.add("  "+step.ID, string(step.Status), step.Connection, step.Table, step.Range, statusCounts(step.Slices),
+				"", "", step.Fingerprint)
 		}
 	}
 	return list

@@ -82,7 +82,8 @@ func (l lostTrail) error() error {
 	own := l.table.Job()
 	cause := fmt.Sprintf("the change to %s reaches %s, and does not show which of its dates", l.source.Name(), l.table.Name())
 	if !l.table.hasDates() {
-		cause = fmt.Sprintf("the change to %s reaches %s, and does not show for which values of %s", l.source.Name(), l.table.Name(), own.Partition[0])
+		cause = fmt.Sprintf("the change to %s reaches %s, and does not show for which values of %s",
+			l.source.Name(), l.table.Name(), own.Partition[0])
 	}
 	return own.KeyError("grain", cause, "Run the jobs before this one by themselves, and then this one with a selection of its own.")
 }

@@ -47,11 +47,13 @@ func Claim(slicing *Slicing, all []sqlgen.Slice) Holder {
 	if len(part.Where) > 0 {
 		holder.Range += " where " + part.Where.String()
 	}
-	if ranges := sqlgen.Neighbours(all, len(all)); sqlgen.Grain(slicing.Grain) == sqlgen.Value {
+	ranges := sqlgen.Neighbours(all, len(all))
+	switch {
+	case sqlgen.Grain(slicing.Grain) == sqlgen.Value:
 		holder.From = allTime.From
 		holder.Until = allTime.Until
 		part.Where = withValues(part.Where, slicing.Partition[0], all)
-	} else if len(ranges) > 1 {
+	case len(ranges) > 1:
 		part.Periods = periodsOf(ranges)
 	}
 	if len(part.Where) > 0 || len(part.Periods) > 0 {

@@ -83,7 +83,8 @@ func (j Joiner) Check(
 // faultQuery has the columns of a counting query.
 func (j Joiner) faultQuery(sides replace.FillSides) string {
 	noText := j.Dialect.CastToText("NULL")
-	return fmt.Sprintf("SELECT %[1]s AS lakefill_slice, %[1]s AS lakefill_unfilled, min(lakefill_fault) FROM %[2]s", noText, j.Faults(sides))
+	return fmt.Sprintf("SELECT %[1]s AS lakefill_slice, %[1]s AS lakefill_unfilled, min(lakefill_fault) FROM %[2]s",
+		noText, j.Faults(sides))
 }
 
 func faultIn(rows []rowcheck.Row) string {

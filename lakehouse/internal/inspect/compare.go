@@ -107,7 +107,9 @@ func (t Table) Preview(ctx context.Context, some []sqlgen.Slice, how Preview) []
 		*change = Change{Slice: slice, Before: stored[i]}
 		workers.Go(func() error {
 			how.OnStep(fmt.Sprintf("Comparing slice %d of %d, %s", i+1, len(some), slice))
-			change.After.Err = how.Limits.Bounded(ctx, 1, func(ctx context.Context) error { return t.previewSlice(ctx, change, present, how) })
+			change.After.Err = how.Limits.Bounded(ctx, 1, func(ctx context.Context) error {
+				return t.previewSlice(ctx, change, present, how)
+			})
 			return nil
 		})
 	}

@@ -10,7 +10,8 @@ func (t Table) CheckSelection() error {
 	}
 	for _, added := range table.Adds {
 		if table.Scope.ValuesOf(added.Name) != nil {
-			return t.Job.KeyError("where", "the scope names "+added.Name+", which this run would add, so the old rows would stay beside the new ones",
+			return t.Job.KeyError("where",
+				"the scope names "+added.Name+", which this run would add, so the old rows would stay beside the new ones",
 				"Add the column in a run of whole slices first.")
 		}
 	}

@@ -42,7 +42,8 @@ func (s TypoSearch) Run(ctx context.Context, tasks []engine.Task) (Findings, err
 		return found, nil
 	}
 	if s.Describe().CannotRead {
-		found.warn(uncheckedValue, 0, "this connection cannot tell whether any row has the values that were asked for. Check their spelling.")
+		found.warn(uncheckedValue, 0,
+			"this connection cannot tell whether any row has the values that were asked for. Check their spelling.")
 		return found, nil
 	}
 	err := s.searchScope(ctx, tasks, &found)
@@ -135,7 +136,8 @@ func (s *valueSearch) inResult(ctx context.Context, some []sqlgen.Slice) error {
 			break
 		}
 		if tries == quietTries {
-			s.Notice(fmt.Sprintf("No row of %s has %s, so the query is tried on each slice.", s.Job.TableName(), job.Scope{s.column: s.missing}))
+			s.Notice(fmt.Sprintf("No row of %s has %s, so the query is tried on each slice.",
+				s.Job.TableName(), job.Scope{s.column: s.missing}))
 		}
 		tries++
 		err := s.Limits.Bounded(ctx, 1, func(ctx context.Context) error {
@@ -191,7 +193,8 @@ func (s *valueSearch) refuseMissing(ctx context.Context, found *Findings) {
 	}
 	known := s.valuesOfTable(ctx)
 	for _, value := range s.missing {
-		cause := fmt.Sprintf("no row of %s or of the query's result has %s, which is probably a typo.", s.Job.TableName(), job.Scope{s.column: {value}})
+		cause := fmt.Sprintf("no row of %s or of the query's result has %s, which is probably a typo.",
+			s.Job.TableName(), job.Scope{s.column: {value}})
 		remedy := "Check its spelling and letter case."
 		if len(known) > 0 {
 			remedy = "The nearest value in the table is " + strconv.Quote(job.Nearest(value, known)) + "."

@@ -35,7 +35,8 @@ func (t Table) obstacleToUndo(ctx context.Context, past *ledger.Past) string {
 	}
 
 	if column := t.scopeColumnGained(ctx, written, past.Writes); column != "" {
-		return fmt.Sprintf("the column %s is not the one by which run %s chose its rows: that has since been dropped or renamed.", column, past.ID)
+		return fmt.Sprintf("the column %s is not the one by which run %s chose its rows: that has since been dropped or renamed.",
+			column, past.ID)
 	}
 	counter := t.strictProfiler()
 	counter.OnlyCounts = true

@@ -53,7 +53,8 @@ func (c Checks) Query(dialect Dialect, s Subject) string {
 // failIfAnyRows gives a failure that counts the offending rows and shows a few, if there are any.
 func (d Dialect) failIfAnyRows(check, what, offenders string) string {
 	opening := d.QuoteText(fmt.Sprintf("the check %s found %s: ", check, what))
-	failure := fmt.Sprintf("concat(%s, lakefill_found, ' (the slice has ', lakefill_all, ' rows), such as', chr(9), left(lakefill_sample, %d))",
+	failure := fmt.Sprintf(
+		"concat(%s, lakefill_found, ' (the slice has ', lakefill_all, ' rows), such as', chr(9), left(lakefill_sample, %d))",
 		opening, mostRowsBytes)
 	found := fmt.Sprintf("SELECT count(*) AS lakefill_found FROM (%s\n) AS lakefill_row", offenders)
 	const all = "SELECT count(*) AS lakefill_all FROM new"

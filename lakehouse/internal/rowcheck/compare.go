@@ -77,7 +77,8 @@ func (p Profiler) bothSides(oldRows, newRows string, batch []sqlgen.Slice) strin
 		keyHash = d.RowHash(d.quote(p.RowKey))
 	}
 	side := func(sign, query string) string {
-		return fmt.Sprintf("SELECT %s AS lakefill_slice, %s AS lakefill_side, %s AS lakefill_key, %s AS lakefill_row, %s FROM (%s\n) AS lakefill_a",
+		return fmt.Sprintf("SELECT %s AS lakefill_slice, %s AS lakefill_side, %s AS lakefill_key, %s AS lakefill_row, %s "+
+			"FROM (%s\n) AS lakefill_a",
 			p.Key.Index(d.Dialect, batch...), sign, keyHash, d.RowHash(compared), strings.Join(compared, ", "), query)
 	}
 	return "(" + side("-1", oldRows) + "\nUNION ALL " + side("1", newRows) + ") AS lakefill_sides"

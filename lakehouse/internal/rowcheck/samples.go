@@ -21,7 +21,9 @@ type Sample struct {
 }
 
 // Samples reads up to this many differing rows of each slice, whose comparisons [Profiler.Compare] has given for the same queries.
-func (p Profiler) Samples(ctx context.Context, oldRows, newRows string, batch []sqlgen.Slice, compared []Comparison, most int) ([][]Sample, error) {
+func (p Profiler) Samples(
+	ctx context.Context, oldRows, newRows string, batch []sqlgen.Slice, compared []Comparison, most int,
+) ([][]Sample, error) {
 	chosen := make([][]string, len(batch))
 	for i, comparison := range compared {
 		chosen[i] = comparison.chooseExamples(most)
@@ -75,7 +77,8 @@ func (p Profiler) samplesQuery(oldRows, newRows string, batch []sqlgen.Slice, ke
 	// A key may have any number of rows.
 	const rank = "row_number() OVER (PARTITION BY lakefill_slice, lakefill_key, lakefill_new ORDER BY lakefill_row)"
 	list := append([]string{"lakefill_slice", "lakefill_key", "lakefill_new"}, names...)
-	return fmt.Sprintf("SELECT %s FROM (SELECT %s AS lakefill_rank, * FROM (%s) AS lakefill_rows) AS lakefill_ranked WHERE lakefill_rank = 1",
+	return fmt.Sprintf("SELECT %s FROM (SELECT %s AS lakefill_rank, * FROM (%s) AS lakefill_rows) AS lakefill_ranked "+
+		"WHERE lakefill_rank = 1",
 		d.selectAsText(list), rank, differing)
 }
 

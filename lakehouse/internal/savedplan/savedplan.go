@@ -117,7 +117,11 @@ func (d *Document) choosesSlices() bool {
 func (d *Document) Write(path string) error {
 	d.Version = d.oldestVersion()
 	if !d.choosesSlices() {
-		return &sqlgen.InputError{Path: path, Cause: "a saved plan needs its range", Remedy: `Give it the flags "from" and "to", or "dates" or "values".`}
+		return &sqlgen.InputError{
+			Path:   path,
+			Cause:  "a saved plan needs its range",
+			Remedy: `Give it the flags "from" and "to", or "dates" or "values".`,
+		}
 	}
 	if holdsSomethingElse(path) {
 		return &sqlgen.InputError{
