@@ -19,7 +19,7 @@ type Timeline interface {
 	Log(ctx context.Context, from Version) ([]Commit, error)
 	// Changes gives a query for the rows of each version, with the present columns and the [OriginColumn].
 	// The two may leave out any files that both versions have.
-	Changes(ctx context.Context, before, after Version) (old, new string, err error)
+	Changes(ctx context.Context, before, after Version) (oldRows, newRows string, err error)
 	// Keep saves a version's rows from expiry under a name, as far as the table allows.
 	// It gives the version that then holds them, which may be a newer one.
 	Keep(ctx context.Context, version Commit, name string, lasts time.Duration) (Commit, error)

@@ -132,7 +132,7 @@ func (t Table) previewSlice(ctx context.Context, change *Change, present engine.
 	}
 	change.After.Profile = profile
 	switch {
-	case !how.ByRow || change.Before.Err != nil:
+	case !how.ByRow || !change.wasRead():
 		return nil
 	case change.IsSame():
 		change.Rows = t.noRowChanges()
