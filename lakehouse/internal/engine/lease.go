@@ -14,7 +14,7 @@ type HeldError struct{ Holder Holder }
 func (e *HeldError) Error() string {
 	process := "another process"
 	if e.Holder.Process != 0 {
-		process = fmt.Sprintf("process %d of that host", e.Holder.Process)
+		process += fmt.Sprintf(" (%d on that host)", e.Holder.Process)
 	}
 	return e.Holder.String() + ", in " + process + ".\n  Wait for it, or stop it and run again."
 }
