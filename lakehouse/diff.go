@@ -68,10 +68,11 @@ type ColumnDiff struct {
 
 // DiffOptions say where to find a run.
 type DiffOptions struct {
-	StateDir string             // as in [Options]
-	Table    string             // needed only for a run that has no journal, on a connection that cannot list its tables
-	Samples  int                // how many differing rows to show for each slice, up to [MaxSamples]
-	OnStep   func(doing string) // as in [Options]
+	StateDir string // as in [Options]
+	Table    string // needed only for a run that has no journal, on a connection that cannot list its tables
+	Samples  int    // how many differing rows to show for each slice, up to [MaxSamples]
+	// Steps, if set, is told what [Options].OnStep would be. It is no function, so that these options stay comparable.
+	Steps interface{ Step(doing string) }
 }
 
 // DiffRun reads the table as it was before and after a run. It writes nothing.
@@ -79,7 +80,10 @@ func DiffRun(ctx context.Context, conn *Connection, id string, options DiffOptio
 	if err := checkSamples(options.Samples); err != nil {
 		return nil, err
 	}
-	onStep := Options{OnStep: options.OnStep}.withDefaults().OnStep
+	onStep := func(string) {}
+	if options.Steps != nil {
+		onStep = options.Steps.Step
+	}
 	onStep("Looking for the commits of run " + id)
 	records, err := openLedger(ctx, conn, options.StateDir)
 	if err != nil {

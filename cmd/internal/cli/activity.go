@@ -21,3 +21,8 @@ func showActivity(command *cobra.Command, options *lakehouse.Options, quiet bool
 	options.Notice = func(text string) { activity.Aside(func() { tell(command, text) }) }
 	return activity
 }
+
+// stepFunc hands a diff's steps to a function.
+type stepFunc func(doing string)
+
+func (f stepFunc) Step(doing string) { f(doing) }

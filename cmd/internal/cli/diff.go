@@ -97,7 +97,7 @@ func (c *diffCommand) diffRun(command *cobra.Command, pool *connect.Pool, id str
 	if err != nil {
 		return nil, nil, err
 	}
-	options := lakehouse.DiffOptions{StateDir: c.stateDir, Table: c.table, Samples: c.samplesToRead(command), OnStep: c.options.OnStep}
+	options := lakehouse.DiffOptions{StateDir: c.stateDir, Table: c.table, Samples: c.samplesToRead(command), Steps: stepFunc(c.options.OnStep)}
 	if past.pipeline != nil {
 		diffs, err := past.pipeline.DiffsWith(command.Context(), pool.Reconnect, options)
 		return map[string]any{"run": past.id, "jobs": diffs}, diffs, err
