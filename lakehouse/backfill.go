@@ -150,12 +150,14 @@ func (b *Backfill) work(as identity) engine.Work {
 			PipelineRuns:  as.siblings,
 			Slicing:       b.slicing(),
 			CommitsBefore: b.draft.start.CommitsBefore,
+			Phase:         b.draft.phase,
 		},
 		Batches:     b.batches(),
 		Concurrency: b.options.concurrencyFor(table),
 		KeepGoing:   b.options.KeepGoing && !table.ReadsItself, // a later slice would be built on the one that failed
 		Serial:      table.ReadsItself,
-		Atomic:      b.options.Atomic,
+		Atomic:      b.options.Atomic && !b.options.Stage, // a staging keeps what it has done, whatever comes after
+		Shelving:    b.shelving(),
 		Deferred:    b.draft.countHeldBack(),
 		Checks:      b.draft.checks,
 		Unchanged:   fill.Others(b.table.Job, fill.NamesOf(table.Columns)),

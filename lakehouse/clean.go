@@ -17,8 +17,8 @@ import (
 type CleanOptions struct {
 	StateDir string // as in [Options]
 	Table    string // default: each that the connection lists, or the journals name
-	Run      string // release this run's old data now
-	All      bool   // release every run's old data now
+	Run      string // release this run's old data now, and discard what it has staged
+	All      bool   // do so for every run
 }
 
 // Leftover is something that a run has left in or beside a table.
@@ -27,6 +27,7 @@ type Leftover struct {
 	What      string    `json:"what"`
 	Run       string    `json:"run,omitempty"`      // whose undo it serves
 	ForPage   bool      `json:"for_page,omitempty"` // it serves that run's page on a remote engine instead
+	Staged    bool      `json:"staged,omitempty"`   // it is that run's new rows instead, which wait to be published
 	KeptUntil time.Time `json:"kept_until,omitzero"`
 	Due       bool      `json:"due"` // the options release it
 	Removed   bool      `json:"removed"`
@@ -56,7 +57,11 @@ func Leftovers(ctx context.Context, conn *Connection, options CleanOptions) ([]L
 		if err != nil {
 			return nil, err
 		}
-		found = append(found, more...)
+		staged, err := leftoversOfShelves(ctx, records, table)
+		if err != nil {
+			return nil, err
+		}
+		found = slices.Concat(found, more, staged)
 	}
 
 	listed := []Leftover{}
@@ -116,6 +121,7 @@ func leftoverOf(left engine.Leftover, due bool) Leftover {
 		What:      left.What,
 		Run:       left.Run,
 		ForPage:   left.ForPage,
+		Staged:    left.IsStaged,
 		KeptUntil: left.KeptUntil.UTC().Truncate(time.Second),
 		Due:       due && left.Obstacle == "",
 		Obstacle:  left.Obstacle,

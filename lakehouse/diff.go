@@ -26,6 +26,9 @@ type Diff struct {
 	// Where is as in [Plan].
 	Where map[string][]string `json:"where,omitempty"`
 
+	// Staged means that the run has published nothing yet, and that the old rows are those which the table has now.
+	Staged bool `json:"staged,omitempty"`
+
 	// These are set by [DiffJob]. Dates, or Values, choose the slices that differ, as in [Options].
 	Job    string   `json:"job,omitempty"`
 	Dates  []string `json:"dates,omitempty"`
@@ -75,7 +78,7 @@ type DiffOptions struct {
 	Steps interface{ Step(doing string) }
 }
 
-// DiffRun reads the table as it was before and after a run. It writes nothing.
+// DiffRun reads the table as it was before and after a run, or compares it with the rows that the run has staged. It writes nothing.
 func DiffRun(ctx context.Context, conn *Connection, id string, options DiffOptions) (*Diff, error) {
 	if err := checkSamples(options.Samples); err != nil {
 		return nil, err
@@ -90,6 +93,10 @@ func DiffRun(ctx context.Context, conn *Connection, id string, options DiffOptio
 		return nil, err
 	}
 	past, err := findPast(ctx, records, id, options.Table)
+	if wroteNothing(err) {
+		staged := JobDiffOptions{Options: Options{OnStep: onStep}, Samples: options.Samples}
+		return diffIfStaged(ctx, records, id, options.Table, staged, err)
+	}
 	if err != nil {
 		return nil, err
 	}

@@ -150,18 +150,22 @@ func notesOnJob(table inspect.Table, conn *Connection) []string {
 	return notes
 }
 
+// addProblems marks each slice that could not be compared.
+func (d *Diff) addProblems(changes []inspect.Change) {
+	for i, change := range changes {
+		if err := cmp.Or(change.After.Err, change.Before.Err); err != nil {
+			d.Slices[i].markUnknown(err)
+			d.Total.markUnknown(err)
+		}
+	}
+}
+
 // addOutcomes gives each slice its problem, and the diff the selection that would mend the table.
 func (d *Diff) addOutcomes(changes []inspect.Change) {
+	d.addProblems(changes)
 	var differing []sqlgen.Slice
 	for i, change := range changes {
-		switch {
-		case change.After.Err != nil:
-			d.Slices[i].markUnknown(change.After.Err)
-			d.Total.markUnknown(change.After.Err)
-		case change.Before.Err != nil:
-			d.Slices[i].markUnknown(change.Before.Err)
-			d.Total.markUnknown(change.Before.Err)
-		case !change.IsSame():
+		if d.Slices[i].Problem == "" && !change.IsSame() {
 			differing = append(differing, change.Slice)
 		}
 	}

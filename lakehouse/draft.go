@@ -17,6 +17,11 @@ type draft struct {
 	summary Plan           // all of the plan but its slices
 	start   ledger.Decision
 	checks  rowcheck.Checks // fitted to the table
+
+	phase engine.Phase
+	// These are set for the phase of publishing. The shelf is nil once all of it has been published.
+	identity identity
+	shelf    *engine.Shelf
 }
 
 // plannedSlice is one slice, and what is to become of it.

@@ -32,6 +32,7 @@ type Event struct {
 	Message    string    `json:"message"`
 	Command    string    `json:"command,omitempty"` // resumes or repeats it
 	Paused     bool      `json:"paused,omitempty"`  // a finish that is only the pause after a canary
+	Staged     bool      `json:"staged,omitempty"`  // a finish after which nothing has been published yet
 }
 
 // announcer sends the events of one run.
@@ -66,15 +67,20 @@ func (a announcer) didNotStart(err error) { a.send(EventFailure, "It did not sta
 
 func (a announcer) started(work engine.Work, slicesInRange int) {
 	verb := "Replacing"
-	if work.Origin.Undoes != "" {
+	switch {
+	case work.Origin.Undoes != "":
 		verb = "Undoing run " + work.Origin.Undoes + " on"
+	case work.Origin.Phase == engine.Staging:
+		verb = "Staging"
+	case work.Origin.Phase == engine.Publishing:
+		verb = "Publishing the staged rows of"
 	}
 	a.send(EventStart, fmt.Sprintf("%s %d of %d slices.", verb, len(slices.Concat(work.Batches...)), slicesInRange))
 }
 
 func (a announcer) emptySlices(outcomes []engine.Outcome) {
 	for _, outcome := range outcomes {
-		wasCounted := outcome.Status == Done || outcome.Status == Refused
+		wasCounted := outcome.Status == Done || outcome.Status == Refused || outcome.Shelved
 		if wasCounted && outcome.Rows == 0 {
 			a.send(EventEmpty, fmt.Sprintf("The query gave no rows for %s, which had %d. The slice is %s.",
 				outcome.Task.Slice, outcome.Task.RowsBefore, outcome.Status))
@@ -91,6 +97,9 @@ func (a announcer) ended(run Run, err error) {
 	case run.Status == RunRunning && err == nil: // it goes on by itself
 	case run.Status == RunDone:
 		a.send(EventFinish, progress)
+	case run.Status == RunStaged:
+		a.about.Staged = true
+		a.send(EventFinish, fmt.Sprintf("Its slices are staged, after %s. Publish them with lakefill publish %s.", took, run.ID))
 	case run.Status == RunPaused:
 		a.about.Paused = true
 		a.send(EventFinish, "It has paused after its canary. "+progress)

@@ -99,7 +99,7 @@ func (e *execution) stopIfLost(ctx context.Context, lease engine.Lease) {
 func (e *execution) askForChecksums(ctx context.Context) error {
 	table := e.table.Describe()
 	hasVersions := table.Exists && table.Version != engine.Now
-	if table.CannotRead || hasVersions {
+	if table.CannotRead || hasVersions || e.work.Shelving != nil {
 		return nil
 	}
 	history, err := e.ledger().History(ctx, e.table.Job.Table)
@@ -109,9 +109,10 @@ func (e *execution) askForChecksums(ctx context.Context) error {
 	return err
 }
 
-// watchPartitions notes the partitions that the slices have now. An undo is meant to remove some, and is not watched.
+// watchPartitions notes the partitions that the slices have now.
+// An undo is meant to remove some, and a staging removes none, so those are not watched.
 func (e *execution) watchPartitions(ctx context.Context) (warnOfVanished func()) {
-	if e.work.Origin.Undoes != "" {
+	if e.work.Origin.Undoes != "" || e.work.Shelving != nil {
 		return func() {}
 	}
 	watch := e.table.WatchPartitions(ctx, e.draft.tasks())
@@ -125,6 +126,8 @@ func (e *execution) watchPartitions(ctx context.Context) (warnOfVanished func())
 func (e *execution) performAll(ctx context.Context) error {
 	isAlreadySubmitted := e.table.Describe().Live != ""
 	switch {
+	case e.work.Shelving != nil:
+		return e.performStaging(ctx)
 	case len(e.work.Batches) == 0:
 		return nil
 	case e.options.Canary != nil && !isAlreadySubmitted:
@@ -181,9 +184,12 @@ func (e *execution) report(outcomes []engine.Outcome) {
 	var news, final []engine.SliceRecord
 	for _, outcome := range outcomes {
 		state := e.stateOf(outcome.Task.Slice)
+		if shelved := outcome.Task.Shelved; shelved != nil && outcome.Status == Done {
+			outcome.Unfilled = shelved.Unfilled
+		}
 		updated := state.After(outcome)
 		news = append(news, updated)
-		if outcome.Status != Staged {
+		if outcome.Status != Staged || outcome.Shelved {
 			*state = updated
 			final = append(final, updated)
 		}

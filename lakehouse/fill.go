@@ -39,7 +39,7 @@ func (e *execution) warnOfNothingFilled() {
 	var names []string
 	for _, slice := range e.slices {
 		gotNothing := slice.RowsUnfilled != nil && *slice.RowsUnfilled == slice.RowsBefore
-		if slice.Status == Done && slice.RowsBefore > 0 && gotNothing {
+		if slice.IsComputed() && slice.RowsBefore > 0 && gotNothing {
 			names = append(names, slice.Name)
 		}
 	}

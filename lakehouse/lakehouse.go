@@ -2,7 +2,8 @@
 // its subpackages, then call [Prepare] and [Backfill.Run].
 //
 // [PreparePipeline] does the same for a folder of jobs. [DiffRun] shows what a run changed, [PrepareUndo] puts that back,
-// and [Leftovers] lists what was kept for an undo. [Generate] writes a backfill's statements, with no connection.
+// and [Leftovers] lists what was kept for an undo. With [Options].Stage a run publishes nothing until [PreparePublish].
+// [Generate] writes a backfill's statements, with no connection.
 package lakehouse
 
 import (
@@ -43,7 +44,7 @@ type (
 // The statuses of a slice.
 const (
 	Pending = engine.Pending // not written
-	Staged  = engine.Staged  // computed and checked; seen only while a run goes on
+	Staged  = engine.Staged  // computed and checked, and not published
 	Done    = engine.Done
 	Skipped = engine.Skipped // done before a resume, or in no need of writing
 	Refused = engine.Refused // stopped by a guard

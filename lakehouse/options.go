@@ -51,6 +51,9 @@ type Options struct {
 	// OnStep, if set, is told in a few words what planning is busy with. It may be called concurrently.
 	OnStep func(doing string)
 
+	// Stage keeps the checked rows, and publishes none. See [PreparePublish], which keeps to Allow, Atomic, Keep and Strategy.
+	Stage bool
+
 	Atomic      bool // publish the whole range in one commit, or none of it
 	OnlyChanged bool // skip the slices whose rows the job would not change
 	OnlyMissing bool // skip the slices that have rows
@@ -156,7 +159,7 @@ func (o Options) validate(conn *Connection) error {
 		return badOption(option.MaxCost+": the connection "+conn.Name()+" has no price",
 			"Give it one in lakefill.yaml, as in price: 5/TB or price: 12/hour.")
 	}
-	return nil
+	return o.validateStaging(conn)
 }
 
 // isAmount is false for a negative number, an infinity and a NaN.

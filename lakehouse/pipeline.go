@@ -11,6 +11,7 @@ import (
 	"github.com/lakefill/lakefill/lakehouse/internal/option"
 	"github.com/lakefill/lakefill/lakehouse/internal/state"
 	"github.com/lakefill/lakefill/sqlgen"
+	jobmodel "github.com/lakefill/lakefill/sqlgen/job"
 )
 
 // PipelineOptions choose which jobs of a pipeline run. Their Options apply to each, except that
@@ -31,6 +32,8 @@ type PipelinePlan struct {
 	Fingerprint string    `json:"fingerprint"`
 	Resumes     string    `json:"resumes,omitempty"`
 	Undoes      string    `json:"undoes,omitempty"`
+	Stages      bool      `json:"stages,omitempty"` // as in [Plan]
+	Publishes   string    `json:"publishes,omitempty"`
 	Jobs        []JobPlan `json:"jobs"` // in the order of running
 	Stale       []Stale   `json:"stale"`
 	Refusals    []string  `json:"refusals"` // those of every job, each with its table's name
@@ -70,7 +73,7 @@ type member struct {
 	duty    duty
 }
 
-// duty is what a member does: it rebuilds a range, or undoes a run.
+// duty is what a member does: it rebuilds a range, publishes a staged run, or undoes one.
 type duty interface {
 	prepare(ctx context.Context, options Options) (*Backfill, error)
 	// beginTurn says why none of its slices can be done now, or gives "".
@@ -100,7 +103,8 @@ func newPipeline(ctx context.Context, options Options) (*Pipeline, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Pipeline{options: options, store: store, plan: PipelinePlan{Stale: []Stale{}, Refusals: []string{}}}, nil
+	plan := PipelinePlan{Stages: options.Stage, Stale: []Stale{}, Refusals: []string{}}
+	return &Pipeline{options: options, store: store, plan: plan}, nil
 }
 
 // startRecord begins that of a new run. It is saved when the run starts.
@@ -126,6 +130,35 @@ func (p *Pipeline) planMember(ctx context.Context, m *member) (*draft, error) {
 		return b.draft, nil
 	}
 	return b.draft, b.Close()
+}
+
+// planAndRecord plans a member whose slices only its plan can tell, and records it under the next id.
+func (p *Pipeline) planAndRecord(ctx context.Context, m *member) error {
+	planned, err := p.planMember(ctx, m)
+	if err != nil {
+		return err
+	}
+	m.plan.Range = jobmodel.Describe(planned.allSlices())
+	m.id = p.record.Append(ledger.PipelineJob{
+		Connection: m.conn.Name(),
+		Location:   m.conn.Location(),
+		Table:      m.plan.Table,
+		Job:        m.plan.Job,
+		Range:      m.plan.Range,
+		Where:      m.plan.Where,
+	})
+	return nil
+}
+
+// planAndRecordAll does so for every member, and completes the plan.
+func (p *Pipeline) planAndRecordAll(ctx context.Context) error {
+	for _, m := range p.members {
+		if err := p.planAndRecord(ctx, m); err != nil {
+			return err
+		}
+	}
+	p.sumUp()
+	return nil
 }
 
 // sumUp completes the pipeline's plan from those of its members.

@@ -52,15 +52,15 @@ func storedPipelineRun(record *ledger.Pipeline, journals []engine.RunRecord) *Pi
 		if i := slices.IndexFunc(journals, func(journal engine.RunRecord) bool { return journal.ID == entry.Run }); i >= 0 {
 			job.Run = runOf(journals[i])
 		}
-		if job.Status == RunRunning {
-			run.Status = RunRunning
+		if job.Status == RunRunning || job.Status == RunDiscarded {
+			run.Status = job.Status
 		}
 		run.Jobs = append(run.Jobs, job)
 	}
 	return run
 }
 
-// FindPipelineOn needs no state: it finds a pipeline's run by the commits of its jobs on one connection, and knows only their ids.
+// FindPipelineOn needs no state: it finds a pipeline's run by the commits or the staged rows of its jobs on one connection, and knows only their ids.
 // It gives nil if it finds none.
 func FindPipelineOn(ctx context.Context, conn *Connection, stateDir, id string) *PipelineRun {
 	records, err := openLedger(ctx, conn, stateDir)
@@ -79,7 +79,7 @@ func FindPipelineOn(ctx context.Context, conn *Connection, stateDir, id string) 
 	return run
 }
 
-// Diffs compares each job that published anything, as [DiffRun] does. The caller closes the connections that it gives.
+// Diffs compares each job that published or staged anything, as [DiffRun] does. The caller closes the connections that it gives.
 func (r *PipelineRun) Diffs(ctx context.Context, connect func(Run) (*Connection, error), stateDir string) (diffs []Diff, err error) {
 	return r.DiffsWith(ctx, connect, DiffOptions{StateDir: stateDir})
 }

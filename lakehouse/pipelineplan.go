@@ -62,6 +62,12 @@ func (p *pipelinePlanner) planAll(ctx context.Context, jobs []*sqlgen.Job) error
 	if err != nil {
 		return err
 	}
+	if p.options.Stage {
+		key += " staged" // a staging and a run never continue one another
+		if err := p.checkStageable(); err != nil {
+			return err
+		}
+	}
 	resumes, err := p.planToResume(ctx, key)
 	if err != nil {
 		return err
@@ -142,7 +148,7 @@ func (p *pipelinePlanner) addMember(rebuild *dag.Rebuild, allow []string) {
 			Notes: rebuild.Notes,
 		},
 	}
-	r := &rebuilder{member: m, rebuild: rebuild}
+	r := &rebuilder{member: m, rebuild: rebuild, before: slices.Clone(p.rebuilders)}
 	m.duty = r
 	p.members = append(p.members, m)
 	p.rebuilders = append(p.rebuilders, r)
@@ -183,7 +189,7 @@ func (p *pipelinePlanner) planToResume(ctx context.Context, key string) (resumes
 		return false, nil
 	}
 	p.record, err = ledger.LastPipeline(ctx, p.store, key)
-	if err != nil || p.record == nil || RunStatus(p.record.Status) == RunDone {
+	if err != nil || p.record == nil || RunStatus(p.record.Status).isFinished() {
 		return false, err
 	}
 	var resumption dag.Resumption
@@ -246,7 +252,7 @@ func (p *pipelinePlanner) planRebuild(ctx context.Context, r *rebuilder) (dag.St
 		Refused:  len(m.plan.Refusals) > 0,
 		Resumes:  m.plan.Resumes != "",
 		Discards: planned.start.Discards,
-		Kept:     slicesWhere(all, states, SliceState.isWritten),
+		Kept:     slicesWhere(all, states, SliceState.isKept),
 		Pending:  slicesWhere(all, states, SliceState.isUnfinished),
 	}, nil
 }

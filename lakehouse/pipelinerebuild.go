@@ -17,7 +17,9 @@ type rebuilder struct {
 	rebuild *dag.Rebuild
 	// unusedVars are those that no member takes. The first member alone has them, to warn of them once.
 	unusedVars []string
+	before     []*rebuilder // those whose turns come first
 	hasItsTurn bool
+	hasStaged  bool // a slice
 }
 
 var (
@@ -39,6 +41,7 @@ func (r *rebuilder) beginTurn() string {
 func (r *rebuilder) endTurn(all []sqlgen.Slice, states []SliceState) {
 	r.rebuild.Changed = slicesWhere(all, states, SliceState.isChanged)
 	r.rebuild.Unfinished = slicesWhere(all, states, SliceState.isUnfinished)
+	r.hasStaged = slices.ContainsFunc(states, func(state SliceState) bool { return state.Status == Staged })
 }
 
 func (r *rebuilder) runID() string { return r.member.id }

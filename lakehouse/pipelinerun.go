@@ -66,8 +66,10 @@ func (p *Pipeline) Run(ctx context.Context, onJob func(Plan) (onSlice func(Slice
 }
 
 func (p *Pipeline) statusAfter(ctx context.Context, jobs []JobRun) (RunStatus, error) {
-	isComplete := !slices.ContainsFunc(jobs, func(job JobRun) bool { return job.Status != RunDone })
+	isComplete := !slices.ContainsFunc(jobs, func(job JobRun) bool { return !job.Status.isFinished() })
 	switch {
+	case isComplete && p.options.Stage:
+		return RunStaged, nil
 	case isComplete:
 		return RunDone, nil
 	case ctx.Err() != nil:

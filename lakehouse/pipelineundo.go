@@ -7,7 +7,6 @@ import (
 	"github.com/lakefill/lakefill/lakehouse/internal/dag"
 	"github.com/lakefill/lakefill/lakehouse/internal/ledger"
 	"github.com/lakefill/lakefill/sqlgen"
-	jobmodel "github.com/lakefill/lakefill/sqlgen/job"
 )
 
 // PrepareUndo plans to put back what every job replaced, the last first, as [PrepareUndo] does for one.
@@ -29,7 +28,7 @@ func (r *PipelineRun) PrepareUndo(ctx context.Context, connect func(Run) (*Conne
 	if err := p.addUndoers(ctx, r, connect); err != nil {
 		return nil, err
 	}
-	if err := p.planUndoers(ctx); err != nil {
+	if err := p.planAndRecordAll(ctx); err != nil {
 		_ = p.Close() // the first error says more
 		return nil, err
 	}
@@ -81,24 +80,4 @@ func (p *Pipeline) addUndoers(ctx context.Context, run *PipelineRun, connect fun
 		m.options.Allow = allowed[jobs[i]]
 	}
 	return err
-}
-
-func (p *Pipeline) planUndoers(ctx context.Context) error {
-	for _, m := range p.members {
-		planned, err := p.planMember(ctx, m)
-		if err != nil {
-			return err
-		}
-		m.plan.Range = jobmodel.Describe(planned.allSlices())
-		m.id = p.record.Append(ledger.PipelineJob{
-			Connection: m.conn.Name(),
-			Location:   m.conn.Location(),
-			Table:      m.plan.Table,
-			Job:        m.plan.Job,
-			Range:      m.plan.Range,
-			Where:      m.plan.Where,
-		})
-	}
-	p.sumUp()
-	return nil
 }

@@ -17,7 +17,7 @@ type Plan struct {
 	Strategy    string         `json:"strategy"`
 	Fingerprint string         `json:"fingerprint"`
 	Resumes     string         `json:"resumes,omitempty"` // the id of the unfinished run that it continues
-	Slices      []SliceState   `json:"slices"`            // oldest first; Pending or Skipped
+	Slices      []SliceState   `json:"slices"`            // oldest first; Pending, Skipped or Staged
 	Hazards     []Hazard       `json:"hazards"`
 	Warnings    []lint.Finding `json:"warnings"`
 	Refusals    []string       `json:"refusals"` // why it would not start; empty if it would
@@ -27,6 +27,8 @@ type Plan struct {
 	Where map[string][]string `json:"where,omitempty"`
 
 	Undoes       string    `json:"undoes,omitempty"`       // the id of the run that it takes back
+	Stages       bool      `json:"stages,omitempty"`       // it publishes nothing, and Commits is the most that its publishing will make
+	Publishes    string    `json:"publishes,omitempty"`    // the id of the run whose staged rows it publishes
 	Columns      []string  `json:"columns"`                // the table's, each with its type
 	AddsColumns  []string  `json:"adds_columns,omitempty"` // those of Columns that the run adds
 	Script       []string  `json:"script,omitempty"`       // what stands in for the statements of a job that is a script
@@ -71,14 +73,19 @@ type SliceState struct {
 	Checksum string `json:"checksum,omitempty"`
 	// RowsUnfilled counts the rows that a fill gave no value, and that keep their own. It is nil for any other job.
 	RowsUnfilled *int64 `json:"rows_unfilled,omitempty"`
+	// StagedAt is set for a slice whose rows wait to be published.
+	StagedAt time.Time `json:"staged_at,omitzero"`
 }
 
 func (s SliceState) isUnfinished() bool { return engine.SliceRecord(s).IsUnfinished() }
 
 func (s SliceState) isWritten() bool { return engine.SliceRecord(s).IsWritten() }
 
-// isChanged reports whether a run has written the slice, or is still to.
-func (s SliceState) isChanged() bool { return s.isUnfinished() || s.isWritten() }
+// isChanged reports whether a run has written or staged the slice, or is still to.
+func (s SliceState) isChanged() bool { return s.isUnfinished() || s.isKept() }
+
+// isKept reports whether a run has written or staged the slice.
+func (s SliceState) isKept() bool { return s.isWritten() || !s.StagedAt.IsZero() }
 
 func statesOf(records []engine.SliceRecord) []SliceState {
 	var states []SliceState

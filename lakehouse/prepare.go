@@ -40,6 +40,8 @@ type role interface {
 	awaitsOthers() bool
 	// seesItsSources is false while that work is still to come.
 	seesItsSources() bool
+	// shelvesBefore gives what that work has staged, and its query must read.
+	shelvesBefore(ctx context.Context, records ledger.Ledger) ([]engine.Shelf, error)
 	queryWarnings(query *sqlgen.Query, around sqlgen.Surroundings) []lint.Finding
 }
 
@@ -51,6 +53,8 @@ func (alone) isDue(_ sqlgen.Slice, isNeedy bool) bool { return isNeedy }
 func (alone) awaitsOthers() bool                      { return false }
 func (alone) seesItsSources() bool                    { return true }
 func (alone) heldBack(sqlgen.Slice) string            { return "" }
+
+func (alone) shelvesBefore(context.Context, ledger.Ledger) ([]engine.Shelf, error) { return nil, nil }
 
 func (a alone) queryWarnings(query *sqlgen.Query, around sqlgen.Surroundings) []lint.Finding {
 	return hazard.QueryWarnings(a.job, query, around, query.UnusedVars())
@@ -68,6 +72,10 @@ type planner struct {
 func prepare(ctx context.Context, conn *Connection, job *sqlgen.Job, options Options, role role) (*Backfill, error) {
 	if jobmodel.ProgramOf(job) != nil && options.OnlyChanged {
 		cause := option.OnlyChanged + " compares a slice's rows before they are written, and a program does its own write"
+		return nil, &sqlgen.InputError{Path: job.Path, Cause: cause, Remedy: "Leave it out."}
+	}
+	if jobmodel.ProgramOf(job) != nil && options.Stage {
+		cause := option.Stage + " keeps a slice's rows before they are written, and a program does its own write"
 		return nil, &sqlgen.InputError{Path: job.Path, Cause: cause, Remedy: "Leave it out."}
 	}
 	if jobmodel.ProgramOf(job) != nil {
@@ -93,6 +101,12 @@ func prepare(ctx context.Context, conn *Connection, job *sqlgen.Job, options Opt
 	if err != nil {
 		return nil, err
 	}
+	if options.Stage {
+		compute.Shelves, err = role.shelvesBefore(ctx, s.ledger())
+		if err != nil {
+			return nil, err
+		}
+	}
 	err = s.openTable(ctx, engine.Request{
 		Job:         job,
 		Producer:    compute,
@@ -101,6 +115,7 @@ func prepare(ctx context.Context, conn *Connection, job *sqlgen.Job, options Opt
 		MemoryLimit: options.MemoryLimit,
 		Atomic:      options.Atomic,
 		NoStaging:   options.NoStaging,
+		Shelve:      options.Stage,
 		Restart:     options.Restart,
 		Strategy:    options.Strategy,
 	})
@@ -131,6 +146,9 @@ func (p planner) plan(ctx context.Context) (err error) {
 	if err := p.checkOptionsFitTable(); err != nil {
 		return err
 	}
+	if err := p.checkStageable(); err != nil {
+		return err
+	}
 	if err := p.planFill(); err != nil {
 		return err
 	}
@@ -139,7 +157,7 @@ func (p planner) plan(ctx context.Context) (err error) {
 		return err
 	}
 	p.options.OnStep("Looking for an unfinished run on " + p.table.Job.TableName())
-	if err := p.decideStart(ctx); err != nil {
+	if err := p.lookForEarlierAttempt(ctx); err != nil {
 		return err
 	}
 	p.assignTasks()
@@ -204,40 +222,48 @@ func (p planner) wants(planned plannedSlice) bool {
 	return !p.options.OnlyMissing || p.role.isDue(planned.slice, planned.state.RowsBefore == 0)
 }
 
+func (p planner) lookForEarlierAttempt(ctx context.Context) error {
+	if p.options.Stage {
+		return p.decideStaging(ctx)
+	}
+	return p.decideStart(ctx, p.role.runID(), p.wants)
+}
+
 // decideStart gathers what [ledger.Decide] needs, and skips the slices that an unfinished run has done.
-func (p planner) decideStart(ctx context.Context) (err error) {
-	table := p.table.Describe()
+// With an id of its own, the backfill continues only the run of that id.
+func (b *Backfill) decideStart(ctx context.Context, ownID string, wants func(plannedSlice) bool) (err error) {
+	table := b.table.Describe()
 	situation := ledger.Situation{
-		Backfill:    p.runRef(p.role.runID()),
-		Restart:     p.options.Restart,
+		Backfill:    b.runRef(ownID),
+		Restart:     b.options.Restart,
 		TableExists: table.Exists,
 		InOrder:     table.ReadsItself,
-		Journals:    p.journals,
+		Journals:    b.journals,
 		Submitted:   table.Live,
 	}
-	for _, planned := range p.draft.slices {
-		situation.Slices = append(situation.Slices, ledger.Candidate{Start: planned.state.Start, Wanted: p.wants(planned)})
+	for _, planned := range b.draft.slices {
+		situation.Slices = append(situation.Slices, ledger.Candidate{Start: planned.state.Start, Wanted: wants(planned)})
 	}
 	if situation.NeedsHistory() {
-		situation.History, err = p.ledger().History(ctx, p.table.Job.Table)
+		situation.History, err = b.ledger().History(ctx, b.table.Job.Table)
 		if err != nil {
 			return err
 		}
 	}
 	unfinished, writes := situation.Unfinished()
-	verified := p.table.VerifyWrites(ctx, unfinished.ID, writes)
+	verified := b.table.VerifyWrites(ctx, unfinished.ID, writes)
 	if ctx.Err() != nil {
 		return ctx.Err()
 	}
-	p.draft.note(verified.Findings)
+	b.draft.note(verified.Findings)
 	situation.Changed = verified.Changed
 	situation.Unverified = verified.Failed
 
 	start := ledger.Decide(situation)
-	p.draft.start = start
-	p.draft.summary.Resumes = start.Resumes
-	for i, planned := range p.draft.slices {
-		p.draft.slices[i].state = start.Kept.Mark(planned.state, Skipped)
+	b.draft.start = start
+	b.draft.summary.Resumes = start.Resumes
+	for i, planned := range b.draft.slices {
+		b.draft.slices[i].state = start.Kept.Mark(planned.state, Skipped)
 	}
 	return nil
 }
@@ -255,7 +281,7 @@ func (p planner) assignTasks() {
 			planned.state.RowsAfter = new(planned.state.RowsBefore)
 		}
 	}
-	if p.options.Atomic && p.draft.countHeldBack() > 0 {
+	if p.options.Atomic && !p.options.Stage && p.draft.countHeldBack() > 0 {
 		return // it is all or nothing
 	}
 	for i, planned := range p.draft.slices {

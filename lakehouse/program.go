@@ -88,7 +88,7 @@ func (p programPlanner) plan(ctx context.Context, checks rowcheck.Checks) (err e
 	if err != nil {
 		return err
 	}
-	if err := p.decideStart(ctx); err != nil {
+	if err := p.lookForEarlierAttempt(ctx); err != nil {
 		return err
 	}
 	found, err := p.watched.PlanRun(ctx, program.Run{

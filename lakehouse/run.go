@@ -1,6 +1,7 @@
 package lakehouse
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -18,11 +19,11 @@ import (
 // again resumes it. With NoWait, the Run's Status is RunRunning. A plan with refusals, or a range
 // that another run holds, gives a [*RefusalError].
 func (b *Backfill) Run(ctx context.Context, onSlice func(SliceState)) (*Run, error) {
-	id := b.draft.start.Resumes
-	if id == "" {
-		id = ledger.NewID(time.Now().UTC())
+	as := b.draft.identity
+	if as.id == "" {
+		as.id = cmp.Or(b.draft.start.Resumes, ledger.NewID(time.Now().UTC()))
 	}
-	return b.runAs(ctx, identity{id: id}, onSlice)
+	return b.runAs(ctx, as, onSlice)
 }
 
 func (b *Backfill) runAs(ctx context.Context, as identity, onSlice func(SliceState)) (*Run, error) {
@@ -32,7 +33,7 @@ func (b *Backfill) runAs(ctx context.Context, as identity, onSlice func(SliceSta
 	e, err := b.begin(ctx, as, onSlice)
 	if err != nil {
 		// A new id would lead nowhere, since nothing is stored under it.
-		b.announcer(b.draft.start.Resumes).didNotStart(err)
+		b.announcer(cmp.Or(b.draft.identity.id, b.draft.start.Resumes)).didNotStart(err)
 		return nil, err
 	}
 	defer b.releaseLease(ctx, e.work.Lease)
@@ -42,6 +43,9 @@ func (b *Backfill) runAs(ctx context.Context, as identity, onSlice func(SliceSta
 	status, err := e.statusAfter(ctx, err)
 	if journalErr := errors.Join(e.journalErr, e.journal.End(string(status))); journalErr != nil {
 		err = errors.Join(err, fmt.Errorf("writing the journal: %w", journalErr))
+	}
+	if status == RunDone && err == nil {
+		e.clearShelf(ctx)
 	}
 	run := e.result(status)
 	e.announcer.ended(run, err)
@@ -99,6 +103,10 @@ func (e *execution) attempt() engine.Attempt {
 // statusAfter takes the error with which the work ended, and gives the run's status and error.
 func (e *execution) statusAfter(ctx context.Context, err error) (RunStatus, error) {
 	switch {
+	case e.isComplete() && e.work.Shelving != nil && err != nil: // its shelf does not say that it is complete
+		return RunFailed, err
+	case e.isComplete() && e.work.Shelving != nil:
+		return RunStaged, nil
 	case e.isComplete():
 		return RunDone, err
 	case e.leftRunning && err == nil, errors.Is(err, engine.ErrOutOfSight):

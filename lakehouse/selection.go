@@ -85,7 +85,7 @@ func (e *execution) warnIfNothingChanged() {
 	}
 	var empty []sqlgen.Slice
 	for i, slice := range e.slices {
-		if slice.Status == Done && slice.RowsBefore == 0 && slice.RowsAfter != nil && *slice.RowsAfter == 0 {
+		if slice.IsComputed() && slice.RowsBefore == 0 && slice.RowsAfter != nil && *slice.RowsAfter == 0 {
 			empty = append(empty, e.draft.slices[i].slice)
 		}
 	}

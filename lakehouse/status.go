@@ -1,6 +1,7 @@
 package lakehouse
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"time"
@@ -20,9 +21,14 @@ const (
 	RunDone        RunStatus = "done"
 	RunFailed      RunStatus = "failed" // a slice failed or was refused
 	RunInterrupted RunStatus = "interrupted"
-	RunPaused      RunStatus = "paused"  // after its canary
-	RunPending     RunStatus = "pending" // a job of a pipeline that has not started
+	RunPaused      RunStatus = "paused"    // after its canary
+	RunStaged      RunStatus = "staged"    // its rows wait to be published
+	RunDiscarded   RunStatus = "discarded" // they were removed instead
+	RunPending     RunStatus = "pending"   // a job of a pipeline that has not started
 )
+
+// isFinished reports whether the run has done all that it was asked for.
+func (s RunStatus) isFinished() bool { return s == RunDone || s == RunStaged }
 
 // Run is what a backfill did.
 type Run struct {
@@ -40,6 +46,8 @@ type Run struct {
 	By          string       `json:"by,omitempty"`           // user@host
 	Undoes      string       `json:"undoes,omitempty"`       // the id of the run that it takes back
 	Command     string       `json:"command,omitempty"`      // resumes or repeats it
+	// Stages means that it was the first half of a staged run, which publishes nothing.
+	Stages bool `json:"stages,omitempty"`
 	// Where is as in [Plan].
 	Where map[string][]string `json:"where,omitempty"`
 	// Warnings are the plan's, and those that arose during the run. A run that is read from its journal has none.
@@ -66,20 +74,28 @@ func Runs(stateDir string) ([]Run, error) {
 	return runs, err
 }
 
-// RunsOn gives the runs that a table's own commits tell of, oldest first. Each has only the slices that it wrote.
+// RunsOn gives the runs that a table's own commits tell of, oldest first, and then those that are only staged.
+// Each has only the slices that it wrote or staged.
 func RunsOn(ctx context.Context, conn *Connection, table string) (runs []Run, err error) {
 	name, err := sqlgen.ParseTableOption(table)
 	if err != nil {
 		return nil, err
 	}
-	history, err := engine.DriverOf(conn).History(ctx, name)
-	for _, record := range ledger.StampedRuns(history) {
+	history, historyErr := engine.DriverOf(conn).History(ctx, name)
+	records := ledger.StampedRuns(history)
+	shelves, shelvesErr := ledger.Ledger{Conn: conn}.Shelves(ctx, name, "")
+	for _, shelf := range shelves {
+		if !slices.ContainsFunc(records, func(record engine.RunRecord) bool { return record.ID == shelf.ID }) {
+			records = append(records, ledger.RecordOfShelf(shelf))
+		}
+	}
+	for _, record := range records {
 		record.Connection = conn.Name()
 		record.Location = conn.Location()
 		record.Table = name
 		runs = append(runs, runOf(record))
 	}
-	return runs, err
+	return runs, cmp.Or(historyErr, shelvesErr)
 }
 
 // Confirm adds what the table says that the run wrote. A crash can come between a commit and its
@@ -93,7 +109,12 @@ func (r *Run) Confirm(ctx context.Context, conn *Connection) error {
 	for i, slice := range r.Slices {
 		r.Slices[i] = SliceState(writes.Mark(engine.SliceRecord(slice), Done))
 	}
-	if !slices.ContainsFunc(r.Slices, SliceState.isUnfinished) {
+	isUnpublished := func(slice SliceState) bool { return slice.Status != Done && slice.Status != Skipped }
+	if r.Stages && len(writes) > 0 { // it was published with another state
+		r.Stages = false
+		r.Status = RunInterrupted
+	}
+	if !r.Stages && !slices.ContainsFunc(r.Slices, isUnpublished) {
 		r.Status = RunDone
 	}
 	isUncertain := func(slice SliceState) bool { return slice.Uncertain }
@@ -120,6 +141,7 @@ func runOf(record engine.RunRecord) Run {
 		By:          record.By,
 		Undoes:      record.Undoes,
 		Command:     record.Command,
+		Stages:      record.Phase == engine.Staging,
 		Where:       record.Scope(),
 		table:       table,
 	}

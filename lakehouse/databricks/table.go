@@ -220,6 +220,8 @@ func (t producerByJobAlone) Restoring(engine.Restore) error {
 	return nil
 }
 
+func (producerByJobAlone) Unshelving(engine.Unshelve) error { return errNoWarehouse }
+
 // makeReady creates the table, renews its base and adds its new columns, as far as each is needed.
 // That comes before the tasks, which run side by side and may take no settings.
 func (t *table) makeReady(ctx context.Context, work engine.Work) error {

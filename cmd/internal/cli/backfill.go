@@ -39,6 +39,7 @@ func (b *backfiller) addFlags(moreFormats ...string) {
 	flags.BoolVar(&options.OnlyMissing, "only-missing", false, "fill only the slices that have no rows")
 
 	flags.BoolVar(&options.OnlyChanged, "only-changed", false, "compare first, and publish only the slices whose rows differ")
+	flags.BoolVar(&options.Stage, "stage", false, "compute, check and keep the rows, and leave it to lakefill publish to publish them")
 	flags.BoolVar(&b.canary, "canary", false, "publish one slice, show old against new, and ask before the rest; with --yes, stop there")
 	flags.BoolVar(&options.Twice, "twice", false, "first compute one slice twice, and refuse if its rows differ")
 	flags.BoolVar(&options.Sample, "sample", false, "first time one slice, which is not published, and scale that up")
@@ -48,8 +49,12 @@ func (b *backfiller) addFlags(moreFormats ...string) {
 	flags.StringVar(&options.OnlyDuring, "only-during", "",
 		"start slices only in this `window`, such as \"Mon-Fri 22:00-06:00 Europe/Berlin\"")
 	flags.Float64Var(&options.Rate, "rate", 0, "start at most this many `slices` a minute")
-	flags.IntVar(&options.Retries, "retries", 0, "try a slice again up to this many `times`, after a transient error only")
+	addRetriesFlag(b.command, options)
 	flags.Var(parsedFlag(&options.Timeout, "duration", parseDuration), "timeout", "fail a slice that takes longer to compute and check")
+}
+
+func addRetriesFlag(command *cobra.Command, options *lakehouse.Options) {
+	command.Flags().IntVar(&options.Retries, "retries", 0, "try a slice again up to this many `times`, after a transient error only")
 }
 
 // addOrderFlags adds the flags that shape a run, wherever it is run from.

@@ -28,7 +28,7 @@ func newCleanCommand(p *program) *cobra.Command {
 		Use:   "clean [RUN]",
 		Short: "Release old data, and remove what failed runs left behind",
 		Long: `Remove what failed runs left behind, and release the old data whose --keep has run out.
-Given a run, or --all, release its old data now; that asks first.
+Given a run, or --all, release its old data now, and discard the rows that it has staged; that asks first.
 
 Released data goes with the table's next snapshot expiry. No file that a snapshot needs is ever deleted.`,
 		Example: `  lakefill clean --dry-run
@@ -45,7 +45,7 @@ Released data goes with the table's next snapshot expiry. No file that a snapsho
 	flags.BoolVar(&c.expire, "expire", false,
 		"on native Iceberg, also expire the snapshots that are past the table's own retention, which frees their files")
 	flags.BoolVar(&c.dryRun, "dry-run", false, "list what would go, and remove nothing")
-	flags.BoolVarP(&c.yes, "yes", "y", false, "do not ask before giving up an undo or a snapshot")
+	flags.BoolVarP(&c.yes, "yes", "y", false, "do not ask before giving up an undo, staged rows or a snapshot")
 	frame.NotFromEnvironment(command, "all", "expire")
 	return command
 }
@@ -93,7 +93,7 @@ func (c *cleanCommand) run(command *cobra.Command, args []string) error {
 	return errors.Join(c.show(command, conn, append(leftovers, snapshots...)), err)
 }
 
-// mustAsk reports whether something would go that a user may still want: a snapshot, or an undo before its time is up.
+// mustAsk reports whether something would go that a user may still want: a snapshot, or what a run keeps before its time is up.
 func (c *cleanCommand) mustAsk(leftovers []lakehouse.Leftover) bool {
 	if c.yes {
 		return false

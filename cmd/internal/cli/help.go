@@ -15,7 +15,7 @@ var flagGroups = []struct {
 }{
 	{"What to replace", []string{"from", "to", "dates", "last", "values", "where", "only-missing", "only-changed", "downstream", "plan"}},
 	{"How the job is read", []string{"table", "partition", "grain", "var", "bind"}},
-	{"What to try first", []string{"canary", "twice", "sample", "price", "max-cost"}},
+	{"What to try first", []string{"stage", "canary", "twice", "sample", "price", "max-cost"}},
 	{"How it is written", []string{"allow", "atomic", "create", "add-columns", "keep", "restart", "strategy", "no-staging"}},
 	{"Order and pace", []string{
 		"concurrency", "newest-first", "keep-going", "only-during", "rate", "retries", "timeout", "lease-ttl", "memory-limit", "no-wait",

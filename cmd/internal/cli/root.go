@@ -55,6 +55,7 @@ Exit status: 0 done or clean; 1 findings, a refusal or a failed slice; 2 bad usa
 		newRunCommand(p),
 		newStatusCommand(p),
 		newDiffCommand(p),
+		newPublishCommand(p),
 		newUndoCommand(p),
 		newCleanCommand(p),
 		newCancelCommand(p),

@@ -24,6 +24,7 @@ After a failure, Ctrl-C or a crash, the same command resumes where it stopped.`,
   lakefill run orders.sql --from 2025-03-01 --to 2025-03-31 --connection prod --yes --no-wait
   lakefill run orders.sql --from 2025-03-01 --to 2025-03-31 --allow empty-slice=2025-03-09
   lakefill run orders.sql --dates 2025-03-02,2025-03-09..2025-03-11 --where country=US
+  lakefill run orders.sql --from 2025-03-01 --to 2025-03-31 --stage
   lakefill run jobs/orders.sql --from 2025-03-01 --to 2025-03-31 --downstream
   lakefill run --plan march.plan --only-during "Mon-Fri 22:00-06:00 Europe/Berlin" --retries 3`,
 		RunE: c.run,

@@ -27,6 +27,8 @@ var unsealedFlags = []string{
 	"format", "quiet", "yes", "help",
 	// Where things are. A connection that leads elsewhere is refused with the plan.
 	"plan", "state", "config", "connection", "lake",
+	// It only puts off the publishing of the same rows.
+	"stage",
 }
 
 func (b *backfiller) addPlanFlag(usage string) {
@@ -88,7 +90,7 @@ func (b *backfiller) applySavedFlags() error {
 	frame.NotFromEnvironment(b.command, frozenFlags...)
 
 	for _, name := range slices.Sorted(maps.Keys(b.saved.Flags)) {
-		isOverridden := flags.Changed(name) && name != "allow"
+		isOverridden := flags.Changed(name) && name != "allow" && name != "stage"
 		if isOverridden {
 			continue
 		}

@@ -2,6 +2,7 @@ package cli
 
 import (
 	"errors"
+	"slices"
 
 	"github.com/spf13/cobra"
 
@@ -149,6 +150,10 @@ func (c *statusCommand) showPipelineRun(command *cobra.Command, pool *connect.Po
 			err = job.Confirm(command.Context(), conn)
 		}
 		warnOfJournalAlone(command, err)
+	}
+	isUndone := func(job lakehouse.JobRun) bool { return job.Status != lakehouse.RunDone }
+	if run.Status == lakehouse.RunStaged && !slices.ContainsFunc(run.Jobs, isUndone) { // it was published with another state
+		run.Status = lakehouse.RunDone
 	}
 	result := report{
 		document: pipelineRunDocumentOf(run, nil),

@@ -11,10 +11,8 @@ import (
 )
 
 type undoCommand struct {
-	writer
+	sequel
 	selectionFlags
-	table  string
-	dryRun bool
 }
 
 func newUndoCommand(p *program) *cobra.Command {
@@ -34,52 +32,22 @@ The id of a pipeline's run takes back all of its jobs. An undo is a run too, so 
 		RunE: c.run,
 	}
 	c.addFlags()
-	c.addRunArgument(c.command, &c.table)
-	addAllowFlag(c.command, &c.options.Allow)
 	flags := c.command.Flags()
 	flags.Var(boundFlag(&c.options.From), "from", "put back only the slices from this `date`")
 	flags.Var(boundFlag(&c.options.To), "to", "and up to this `date`, which is included")
 	c.addListFlags(c.command)
 	frame.NotFromEnvironment(c.command, "from", "to", "dates", "values") // a backfill's selection must not narrow its undo unseen
-	flags.IntVar(&c.options.Concurrency, "concurrency", 0,
-		"how many batches of slices to prepare at a time (default 4, or 1 where writes would conflict)")
-	flags.BoolVar(&c.dryRun, "dry-run", false, "show the plan, and write nothing")
 	return c.command
 }
 
-func (c *undoCommand) run(command *cobra.Command, args []string) (err error) {
-	if err := c.completeOptions(); err != nil {
-		return err
-	}
+func (c *undoCommand) run(_ *cobra.Command, args []string) error {
 	if err := c.readLists(nil, &c.options); err != nil {
 		return err
 	}
-	pool := c.connector.NewPool()
-	defer closePool(pool, &err)
-	past, err := c.locateRun(command.Context(), pool, args[0], c.table)
-	if err != nil {
-		return err
-	}
-	notices, err := c.startNotices(past.settingsDir)
-	if err != nil {
-		return err
-	}
-	defer notices.Close()
-
-	c.options.Command = c.commandLine(commandSubject{word: past.id}, pool.Only())
-	prepared, err := c.prepare(command.Context(), pool, past)
-	if err != nil {
-		return err
-	}
-	defer c.closeWork(prepared)
-	if c.dryRun {
-		return c.showPlan(prepared)
-	}
-	return c.execute(prepared, c.newWatcher())
+	return c.follow(args[0], c.prepare)
 }
 
 func (c *undoCommand) prepare(ctx context.Context, pool *connect.Pool, past locatedRun) (work, error) {
-	defer showActivity(c.command, &c.options, c.quiet).Finish()
 	if past.pipeline != nil {
 		undo, err := past.pipeline.PrepareUndo(ctx, pool.Reconnect, c.options)
 		return pipelineWork{undo}, err

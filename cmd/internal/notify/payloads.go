@@ -26,8 +26,11 @@ var whatHappened = map[lakehouse.EventKind]string{
 
 func headline(event lakehouse.Event) string {
 	happened := whatHappened[event.Kind]
-	if event.Paused {
+	switch {
+	case event.Paused:
 		happened = "paused"
+	case event.Staged:
+		happened = "is staged"
 	}
 	return fmt.Sprintf("Backfill of %s %s on %s %s", event.Table, event.Range, event.Connection, happened)
 }
@@ -79,7 +82,7 @@ func (p pager) payloads(event lakehouse.Event) []any {
 	if event.Kind != lakehouse.EventFinish {
 		return []any{p.trigger(event)}
 	}
-	if event.Paused { // most of the range is still to do
+	if event.Paused || event.Staged { // most of the range, or all, is still to publish
 		return nil
 	}
 	// An earlier run may have triggered any of them. PagerDuty ignores the key of an alert that is not open.

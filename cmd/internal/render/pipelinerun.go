@@ -33,6 +33,7 @@ func PipelineRun(run lakehouse.PipelineRun) string {
 		{"Run", fmt.Sprintf("%s (%s)", run.ID, run.Status)},
 		{"Undoes", prefixed("run ", run.Undoes)},
 		{"Started", timestamp(run.Started) + prefixed(" by ", run.By)},
+		{"Publish", publishCommand(run.ID, run.Status)},
 		{commandLabel(run.Status), run.Command},
 	}
 	return heading.text() + "\n" + jobsOfRun(run).text() + prefixed("\n", pipelineProblems(run))
@@ -62,7 +63,11 @@ func jobsOfRun(run lakehouse.PipelineRun) *table {
 	list := newTable("Step", "Status", "Connection", "Table", "Range", "Slices", "Rows before", "Rows after")
 	for _, job := range run.Jobs {
 		before, after := unknown, unknown
-		if done := totalOf(job.Slices, lakehouse.Done); done.slices > 0 && !done.hasUncounted && !job.Unread {
+		counted := lakehouse.Done
+		if job.Stages {
+			counted = lakehouse.Staged
+		}
+		if done := totalOf(job.Slices, counted); done.slices > 0 && !done.hasUncounted && !job.Unread {
 			before = humanize.Comma(done.rowsBefore)
 			after = humanize.Comma(done.rowsAfter)
 		}

@@ -21,6 +21,7 @@ const (
 	labelFingerprint = "Fingerprint"
 	labelResumes     = "Resumes"
 	labelSources     = "Sources"
+	labelStages      = "Staged"
 	labelStreaming   = "Streaming"
 )
 
@@ -97,6 +98,7 @@ func planFacts(plan lakehouse.Plan) facts {
 	list := facts{
 		{"Only where", job.Scope(plan.Where).String()},
 		{"Undoes", prefixed("run ", plan.Undoes)},
+		{"Publishes", prefixed("the rows that were staged by run ", plan.Publishes)},
 		{labelReplaces, replaces(plan)},
 		{"Gaps", gaps(plan)},
 		{labelCommits, commits(plan)},
@@ -106,6 +108,9 @@ func planFacts(plan lakehouse.Plan) facts {
 	}
 	for _, line := range plan.Script {
 		list.add("Script", line)
+	}
+	if plan.Stages {
+		list.add(labelStages, "the checked rows are kept, and nothing is replaced until lakefill publish")
 	}
 	list.add("Fills", fills(plan))
 	list.add("Adds", strings.Join(plan.AddsColumns, ", "))
@@ -139,6 +144,8 @@ func replaces(plan lakehouse.Plan) string {
 	switch {
 	case plan.Undoes != "":
 		text += " with the " + count(pending.rowsAfter, "old row")
+	case plan.Publishes != "":
+		text += " with the " + count(pending.rowsAfter, "staged row")
 	case pending.bytesBefore > 0:
 		text += " (" + size(pending.bytesBefore) + ")"
 	}
@@ -186,7 +193,7 @@ func skipFacts(plan lakehouse.Plan) facts {
 	var list facts
 	for _, group := range neighbours(plan.Slices, reasonOf) {
 		last := group[len(group)-1]
-		if last.Status == lakehouse.Skipped {
+		if last.Status == lakehouse.Skipped || last.Status == lakehouse.Staged {
 			list.add("Skips", span(group)+", "+whySkipped(plan, last))
 		}
 	}
@@ -197,8 +204,12 @@ func whySkipped(plan lakehouse.Plan, state lakehouse.SliceState) string {
 	switch {
 	case !state.WrittenAt.IsZero():
 		return "written " + timestamp(state.WrittenAt)
+	case !state.StagedAt.IsZero():
+		return "staged " + timestamp(state.StagedAt)
 	case plan.Undoes != "":
 		return "already put back"
+	case plan.Publishes != "":
+		return "in no need of publishing"
 	case plan.OnlyChanged:
 		return "unchanged"
 	}
@@ -223,12 +234,14 @@ func staleFacts(stale []lakehouse.Stale) facts {
 	return list
 }
 
-// plannedSlices has a third column for an undo's rows, or for sizes that were measured.
+// plannedSlices has a third column for the rows of an undo or a staged run, or for sizes that were measured.
 func plannedSlices(plan lakehouse.Plan) *table {
 	list := newTable("Slice", "Rows now")
 	switch {
 	case plan.Undoes != "":
 		list.Heading = append(list.Heading, "Rows put back")
+	case plan.Publishes != "":
+		list.Heading = append(list.Heading, "Rows staged")
 	case totalOf(plan.Slices, lakehouse.Pending).bytesBefore > 0:
 		list.Heading = append(list.Heading, "Bytes now")
 	}
@@ -240,7 +253,7 @@ func plannedSlices(plan lakehouse.Plan) *table {
 			rowsNow = optionalCount(state.RowsAfter) + " (skipped)"
 		case state.BytesBefore != nil:
 			third = size(*state.BytesBefore)
-		case plan.Undoes != "":
+		case plan.Undoes != "" || plan.Publishes != "":
 			third = optionalCount(state.RowsAfter)
 		}
 		cells := []string{state.Name, rowsNow, third}

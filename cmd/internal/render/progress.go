@@ -56,7 +56,7 @@ func NewProgress(out io.Writer, plan lakehouse.Plan) *Progress {
 
 // Update takes news of one slice.
 func (p *Progress) Update(slice lakehouse.SliceState) {
-	if slice.Status != lakehouse.Staged {
+	if !awaitsCommit(slice) {
 		p.finished++
 	}
 	if p.bar != nil {
@@ -66,9 +66,15 @@ func (p *Progress) Update(slice lakehouse.SliceState) {
 	}
 }
 
+// awaitsCommit reports whether a slice is computed, and more news of it is to come.
+func awaitsCommit(slice lakehouse.SliceState) bool {
+	return slice.Status == lakehouse.Staged && slice.StagedAt.IsZero()
+}
+
 // advanceBar counts a slice as soon as it is staged, which is the slow part, and not again when it is done.
 func (p *Progress) advanceBar(slice lakehouse.SliceState) {
-	if slice.Status == lakehouse.Done && !p.isSubmitted {
+	isKept := slice.Status == lakehouse.Done || !slice.StagedAt.IsZero()
+	if isKept && !p.isSubmitted {
 		return
 	}
 	if slice.Status == lakehouse.Staged {
@@ -83,7 +89,7 @@ func (p *Progress) printLine(slice lakehouse.SliceState) {
 	switch {
 	case !p.countsRows:
 		fmt.Fprintln(p.out, line)
-	case slice.Status != lakehouse.Staged:
+	case !awaitsCommit(slice):
 		before, after := humanize.Comma(slice.RowsBefore), optionalCount(slice.RowsAfter)
 		fmt.Fprintf(p.out, "%s: %s -> %s rows%s\n", line, before, after, unfilledNote(slice))
 	}

@@ -22,9 +22,14 @@ func Summary(run lakehouse.Run, took time.Duration) string {
 	fmt.Fprintf(&out, "%s on %s, %s: %s in %s\n", run.Table, run.Connection,
 		spanWhere(run.Slices, run.Where), statusCounts(run.Slices), elapsed(took))
 	done := totalOf(run.Slices, lakehouse.Done)
-	if slices.ContainsFunc(run.Slices, isFailedWrite) {
+	switch {
+	case slices.ContainsFunc(run.Slices, isFailedWrite):
 		fmt.Fprintf(&out, "Run %s has stopped.\n", run.ID)
-	} else if !done.hasUncounted && !run.Unread && run.Status != lakehouse.RunRunning {
+	case run.Stages:
+		staged := totalOf(run.Slices, lakehouse.Staged)
+		fmt.Fprintf(&out, "Run %s would replace %s with the %s that it has staged.\n",
+			run.ID, count(staged.rowsBefore, "row"), humanize.Comma(staged.rowsAfter))
+	case !done.hasUncounted && !run.Unread && run.Status != lakehouse.RunRunning:
 		fmt.Fprintf(&out, "Run %s replaced %s with %s%s.\n",
 			run.ID, count(done.rowsBefore, "row"), humanize.Comma(done.rowsAfter), prefixed(", undoing run ", run.Undoes))
 	}
@@ -42,6 +47,11 @@ func advice(id string, status lakehouse.RunStatus, states []lakehouse.SliceState
 		return ""
 	case lakehouse.RunRunning:
 		return "The run goes on. Follow it with lakefill status " + id + "."
+	case lakehouse.RunStaged:
+		return fmt.Sprintf("Nothing has been published. See the change with lakefill diff %s, "+
+			"publish it with lakefill publish %[1]s, or discard it with lakefill clean %[1]s.", id)
+	case lakehouse.RunDiscarded:
+		return "Its staged rows have been discarded."
 	case lakehouse.RunPaused:
 		return "It has paused after its canary. Run the same command without --canary to resume, " +
 			"or take it back with lakefill undo " + id + "."
@@ -87,14 +97,23 @@ func Run(run lakehouse.Run) string {
 		{"Slices", statusCounts(run.Slices)},
 		{"Filled", unfilledSummary(run)},
 		{"URL", run.URL},
+		{"Publish", publishCommand(run.ID, run.Status)},
 		{commandLabel(run.Status), run.Command},
 	}
 	return heading.text() + "\n" + slicesOfRun(run).text() + problems(run)
 }
 
+// publishCommand gives "" unless the run's rows wait to be published.
+func publishCommand(id string, status lakehouse.RunStatus) string {
+	if status != lakehouse.RunStaged {
+		return ""
+	}
+	return "lakefill publish " + id
+}
+
 // commandLabel says what a run's stored command would do now.
 func commandLabel(status lakehouse.RunStatus) string {
-	if status == lakehouse.RunDone {
+	if status == lakehouse.RunDone || status == lakehouse.RunStaged || status == lakehouse.RunDiscarded {
 		return "Repeat"
 	}
 	return "Resume"

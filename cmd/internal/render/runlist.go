@@ -65,9 +65,9 @@ func newestFirst(runs []lakehouse.Run, pipelines []lakehouse.PipelineRun) []list
 	return listed
 }
 
-// needsAttention holds for a run that is going on, and for one that has stopped short unless a later run has made up for it.
+// needsAttention holds for a run that is going on, and for one that is staged or has stopped short unless a later run has made up for it.
 func (r listedRun) needsAttention(runs []lakehouse.Run, pipelines []lakehouse.PipelineRun) bool {
-	if r.Status == lakehouse.RunDone || r.Status == lakehouse.RunRunning {
+	if r.Status == lakehouse.RunDone || r.Status == lakehouse.RunDiscarded || r.Status == lakehouse.RunRunning {
 		return r.Status == lakehouse.RunRunning
 	}
 	if r.steps != nil {
@@ -100,7 +100,11 @@ func covers(later, earlier lakehouse.Run) bool {
 func resumeLines(open []listedRun) string {
 	var commands facts
 	for _, run := range open[:min(len(open), maxLatestListed)] {
-		if run.Status != lakehouse.RunRunning {
+		switch run.Status {
+		case lakehouse.RunRunning:
+		case lakehouse.RunStaged:
+			commands.add("Publish "+run.ID, publishCommand(run.ID, run.Status))
+		default:
 			commands.add("Resume "+run.ID, run.Command)
 		}
 	}

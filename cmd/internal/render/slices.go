@@ -39,7 +39,9 @@ func totalOf(states []lakehouse.SliceState, status lakehouse.Status) total {
 	return sum
 }
 
-var countedStatuses = []lakehouse.Status{lakehouse.Done, lakehouse.Skipped, lakehouse.Refused, lakehouse.Failed, lakehouse.Pending}
+var countedStatuses = []lakehouse.Status{
+	lakehouse.Done, lakehouse.Staged, lakehouse.Skipped, lakehouse.Refused, lakehouse.Failed, lakehouse.Pending,
+}
 
 // statusCounts gives "29 done, 2 failed".
 func statusCounts(states []lakehouse.SliceState) string {

@@ -31,7 +31,7 @@ func Leftovers(leftovers []lakehouse.Leftover, connection string) string {
 		text += "To release what is kept, name its run or pass --all.\n"
 	}
 	isReleasedUndo := func(leftover lakehouse.Leftover) bool {
-		return leftover.Removed && leftover.Run != "" && !leftover.ForPage
+		return leftover.Removed && leftover.Run != "" && !leftover.ForPage && !leftover.Staged
 	}
 	if slices.ContainsFunc(leftovers, isReleasedUndo) {
 		text += "Released data goes with the table's next snapshot expiry.\n"
@@ -60,6 +60,8 @@ func stateOfLeftover(leftover lakehouse.Leftover) string {
 		return "to be removed"
 	case leftover.Obstacle != "":
 		return "left alone: " + leftover.Obstacle
+	case leftover.Staged:
+		return "kept to be published until " + timestamp(leftover.KeptUntil)
 	case leftover.ForPage:
 		return "kept for its run's page until " + timestamp(leftover.KeptUntil)
 	}

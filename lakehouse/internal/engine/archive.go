@@ -29,6 +29,7 @@ type Leftover struct {
 	What      string    // for the user, such as "tag lakefill-..."
 	Run       string    // set for old data that is kept for this run's undo
 	ForPage   bool      // it is kept for that run's page on a remote engine instead
+	IsStaged  bool      // it is that run's new rows instead, which wait to be published
 	KeptUntil time.Time // zero for litter
 	Remove    func(ctx context.Context) error
 	// IsHarmful means that it is due before its time is up.

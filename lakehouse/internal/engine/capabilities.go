@@ -34,6 +34,10 @@ type Capabilities struct {
 	Namer Namer
 	// Scheduler is set by an engine that has jobs of its own, which a backfill may start for each slice.
 	Scheduler Scheduler
+	// Shelver is set by an engine that can keep a run's rows until they are published.
+	Shelver Shelver
+	// ReadsShelves is set if its queries also keep to [Compute.Shelves].
+	ReadsShelves bool
 }
 
 // Namer completes the names of tables.

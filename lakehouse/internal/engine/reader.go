@@ -37,7 +37,7 @@ type Reader interface {
 	// ColumnsGainedSince names the present columns and fields that a version did not have. One that was dropped and
 	// added again is new. A table whose columns have no identity apart from their names gives none.
 	ColumnsGainedSince(ctx context.Context, version Version) ([]string, error)
-	// Computed gives a query for one slice's new rows. The request's producer is a [Compute].
+	// Computed gives a query for one slice's new rows. The request's producer is a [Compute] or an [Unshelve].
 	Computed(ctx context.Context, slice sqlgen.Slice) (string, error)
 	// Sizes measures these slices, given oldest first, without computing any. The request's producer is a [Compute].
 	Sizes(ctx context.Context, some []sqlgen.Slice) Sizes

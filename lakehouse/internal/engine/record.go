@@ -31,11 +31,17 @@ type SliceRecord struct {
 	BytesBefore *int64    `json:"bytes_before,omitempty"`
 	Checksum    string    `json:"checksum,omitempty"`
 
-	RowsUnfilled *int64 `json:"rows_unfilled,omitempty"`
+	RowsUnfilled *int64    `json:"rows_unfilled,omitempty"`
+	StagedAt     time.Time `json:"staged_at,omitzero"`
 }
 
-// IsUnfinished reports whether the slice is still to do.
-func (s SliceRecord) IsUnfinished() bool { return s.Status != Done && s.Status != Skipped }
+// IsUnfinished reports whether the slice is still to do. One that is on its shelf is not.
+func (s SliceRecord) IsUnfinished() bool {
+	return s.Status != Done && s.Status != Skipped && s.StagedAt.IsZero()
+}
+
+// IsComputed reports whether the slice's new rows are in the table or on a shelf, and were not skipped.
+func (s SliceRecord) IsComputed() bool { return s.Status == Done || s.Status == Staged }
 
 // IsWritten reports whether the run has committed the slice, even if that commit then failed its read-back.
 func (s SliceRecord) IsWritten() bool { return !s.WrittenAt.IsZero() }
@@ -49,6 +55,9 @@ func (s SliceRecord) After(outcome Outcome) SliceRecord {
 	s.RowsUnfilled = outcome.Unfilled
 	if outcome.Status != Failed {
 		s.RowsAfter = Counted(outcome.Rows)
+	}
+	if outcome.Shelved {
+		s.StagedAt = time.Now().UTC().Truncate(time.Millisecond)
 	}
 	if outcome.Status == Done || outcome.Landed {
 		s.WrittenAt = time.Now().UTC().Truncate(time.Millisecond)

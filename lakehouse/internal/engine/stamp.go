@@ -47,6 +47,7 @@ type Origin struct {
 	PipelineRuns  int      `json:"steps,omitempty"`  // how many runs make up the run of a pipeline that it is a part of
 	Slicing       *Slicing `json:"slicing,omitempty"`
 	CommitsBefore int      `json:"earlier,omitempty"` // how many commits the run made before this one
+	Phase         Phase    `json:"phase,omitempty"`   // "" unless the run is staged
 	// Base is a version in which the slices have the rows that were replaced. The engine sets it as it publishes.
 	Base Version `json:"base,omitempty"`
 }

@@ -28,6 +28,9 @@ type Work struct {
 	// Deferred counts the run's slices that are still to do, and are not in this work.
 	Deferred int
 
+	// Shelving is set if the slices go on the run's shelf, and not into the table. Each parcel takes the place of a commit.
+	Shelving *Shelving
+
 	// Unchanged is set for a fill. It names the columns in which the new rows must be proved to be the old ones.
 	Unchanged []string
 
@@ -52,8 +55,12 @@ type Task struct {
 	Checks      sqlgen.Checks
 	AllowEmpty  bool
 	AllowShrink bool
-	// Restore is the version from which a [Restore] takes the slice's rows. A batch has only one.
+	// Restore is the version from which a [Restore] takes the slice's rows, or the Place of its parcel for an [Unshelve].
+	// A batch has only one.
 	Restore Version
+	// Shelved is set for an [Unshelve]. ChangedSince then says that the slice was written after it was staged, which is allowed.
+	Shelved      *ShelvedSlice
+	ChangedSince bool
 }
 
 // Limits say how few rows may replace the slice's old ones.
@@ -81,7 +88,7 @@ type Status string
 // The statuses of a slice.
 const (
 	Pending Status = "pending" // not written
-	Staged  Status = "staged"  // computed and checked, but not yet published; never a final status
+	Staged  Status = "staged"  // computed and checked, but not yet published; final only for a slice on a shelf
 	Done    Status = "done"
 	Skipped Status = "skipped" // done before a resume
 	Refused Status = "refused" // stopped by a guard
@@ -96,6 +103,8 @@ type Outcome struct {
 	Message string
 	// Unfilled counts the rows that a fill gave no value. It is nil for any other job.
 	Unfilled *int64
+	// Shelved is set for a staged slice whose parcel has been stored.
+	Shelved bool
 	// Uncertain is set for a failed slice that may have been changed all the same.
 	Uncertain bool
 	// Landed is set for a failed slice whose commit is in the table, and does not match what was checked.

@@ -26,6 +26,7 @@ func (d driver) Capabilities() engine.Capabilities {
 	} else {
 		can.Fencer = d
 		can.Expirer = d
+		can.Shelver = d
 	}
 	if d.kind.LeavesStatements {
 		can.Stopper = d

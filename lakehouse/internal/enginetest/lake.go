@@ -54,6 +54,7 @@ type Lake struct {
 	// mutex guards what follows, and makes each commit one step.
 	mutex     sync.Mutex
 	histories map[string]*history // by nameKey
+	parcels   []engine.Parcel     // of staged runs, oldest first
 	handles   int
 	stopped   []string
 	fenced    []string

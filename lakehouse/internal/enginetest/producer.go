@@ -28,6 +28,8 @@ func (p producers) Computing(compute engine.Compute) producer { return computing
 
 func (p producers) Restoring(engine.Restore) producer { return restoring(p) }
 
+func (p producers) Unshelving(from engine.Unshelve) producer { return unshelving{p.table, from.Shelf} }
+
 type restoring struct{ table *table }
 
 func (r restoring) fit() error {

@@ -36,9 +36,16 @@ func computeAndCheck[R any](ctx context.Context, work engine.Work, stager Stager
 			if err := proveUnchanged(ctx, work, stager, staged[i]); err != nil {
 				return err
 			}
+			if err := checkUnshelved(staged[i]); err != nil {
+				return err
+			}
 			staged[i].refusal, err = refusalOf(ctx, work, stager, staged[i])
 			if err != nil {
 				return fmt.Errorf("running the checks: %w", err)
+			}
+			staged[i].seal, err = sealOf(ctx, work, stager, staged[i])
+			if err != nil {
+				return err
 			}
 		}
 		return nil

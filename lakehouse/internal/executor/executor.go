@@ -31,6 +31,7 @@ type Staged[R any] struct {
 	Unfilled *int64
 
 	refusal string // why it must not be published
+	seal    string // see sealOf
 }
 
 // Run does the work. Unless it keeps going, nothing after a slice that went wrong is published, so

@@ -124,6 +124,9 @@ func (p *publisher[R]) publish(ctx context.Context, staged []Staged[R]) bool {
 	if len(staged) == 0 {
 		return true
 	}
+	if p.work.Shelving != nil {
+		return p.shelve(ctx, staged)
+	}
 	tasks := tasksOf(staged)
 	stamp := p.stampOf(staged)
 	var receipt engine.Receipt
@@ -186,10 +189,8 @@ func sliceAtFault(err error) (index int, found bool) {
 
 // commit makes one try, if the lease is still held. A write that has landed, or may have, is never tried again.
 func (p *publisher[R]) commit(ctx context.Context, staged []Staged[R], stamp engine.Stamp) (engine.Receipt, error) {
-	if p.work.Lease != nil {
-		if err := p.work.Lease.Confirm(ctx); err != nil {
-			return engine.Receipt{}, err
-		}
+	if err := p.confirmLease(ctx); err != nil {
+		return engine.Receipt{}, err
 	}
 	receipt, err := p.stager.Publish(ctx, slices.Clone(staged), stamp)
 	_, isRolledBack := errors.AsType[*engine.RolledBackError](err)
@@ -197,6 +198,13 @@ func (p *publisher[R]) commit(ctx context.Context, staged []Staged[R], stamp eng
 		return receipt, pace.Final{Err: err}
 	}
 	return receipt, err
+}
+
+func (p *publisher[R]) confirmLease(ctx context.Context) error {
+	if p.work.Lease == nil {
+		return nil
+	}
+	return p.work.Lease.Confirm(ctx)
 }
 
 func failures(tasks []engine.Task, err error) []engine.Outcome {

@@ -143,7 +143,8 @@ func (r *replayer) apply(e entry) {
 
 func (r *replayer) startAttempt(attempt engine.Attempt, at time.Time) {
 	started := r.run.Started
-	if started.IsZero() {
+	// The publishing of a staged run may come days later, and is then the latest thing that was done.
+	if started.IsZero() || attempt.Phase != r.run.Phase {
 		started = at
 	}
 	r.run = engine.RunRecord{Attempt: attempt, Started: started, Launches: r.run.Launches}

@@ -28,7 +28,12 @@ func Begin(ctx context.Context, store state.Store, attempt engine.Attempt) (*Jou
 
 // markStopped notes that a run's last attempt has nothing left on its engine.
 func markStopped(ctx context.Context, store state.Store, id string) error {
-	journal, err := openJournal(ctx, store, id, entry{Stopped: true})
+	return appendToJournal(ctx, store, id, entry{Stopped: true})
+}
+
+// appendToJournal adds one line to the journal of a run that is not going on.
+func appendToJournal(ctx context.Context, store state.Store, id string, line entry) error {
+	journal, err := openJournal(ctx, store, id, line)
 	if err != nil {
 		return err
 	}

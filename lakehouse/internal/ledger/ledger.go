@@ -68,7 +68,7 @@ func (l Ledger) WorkOfDeadRuns(runs []engine.RunRecord) []engine.Leftover {
 	}
 	var left []engine.Leftover
 	for _, run := range runs {
-		if run.Handle == "" || run.Live || run.Status == StatusDone {
+		if run.Handle == "" || run.Live || run.Status == StatusDone || run.Status == StatusStaged || run.Status == StatusDiscarded {
 			continue
 		}
 		left = append(left, engine.Leftover{

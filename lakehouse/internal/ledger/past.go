@@ -25,6 +25,10 @@ type Past struct {
 	PipelineRuns int
 	// Launches is set for a run whose commits carry no stamp.
 	Launches []engine.Launch
+
+	Fingerprint string
+	Phase       engine.Phase
+	IsComplete  bool // it left no slice to do
 }
 
 // NothingWrittenError is for a run that is not known to have published a slice.
@@ -114,6 +118,9 @@ func (l Ledger) recordOf(ctx context.Context, id string) (engine.RunRecord, erro
 // pastOf lays a run's stamps over its record. Either may be missing.
 func pastOf(id string, table sqlgen.TableName, record engine.RunRecord, stamps []engine.Stamp) (*Past, error) {
 	past := &Past{ID: id, Writes: writesInJournal(record), Live: record.Live, PipelineRuns: record.PipelineRuns}
+	past.Fingerprint = record.Fingerprint
+	past.Phase = record.Phase
+	past.IsComplete = record.Status == StatusDone
 	if len(record.Launches) > 0 {
 		past.Launches = record.Launches
 		past.Writes = writesOfLaunches(record)
@@ -126,6 +133,9 @@ func pastOf(id string, table sqlgen.TableName, record engine.RunRecord, stamps [
 		if stamp.CommitsBefore > commitsSeen {
 			past.Partial = true
 		}
+		past.Fingerprint = stamp.Fingerprint
+		past.Phase = stamp.Phase
+		past.IsComplete = past.IsComplete || stamp.Remaining == 0
 		past.PipelineRuns = max(past.PipelineRuns, stamp.PipelineRuns)
 		for _, slice := range stamp.Slices {
 			past.Writes[slice.Start] = writeOf(stamp, slice)
@@ -150,6 +160,20 @@ func pastOf(id string, table sqlgen.TableName, record engine.RunRecord, stamps [
 	}
 	past.Job.Path = record.Job // by which its connection is found again
 	return past, nil
+}
+
+// PastOfSkips is for a run that is done, and found no slice in need of writing. Its writes are the slices as it counted them.
+func PastOfSkips(record engine.RunRecord) (*Past, error) {
+	past := &Past{ID: record.ID, Writes: Writes{}, PipelineRuns: record.PipelineRuns}
+	past.Fingerprint = record.Fingerprint
+	past.Phase = record.Phase
+	past.IsComplete = true
+	for _, slice := range record.Slices {
+		past.Writes[slice.Start] = Write{RowsBefore: slice.RowsBefore, RowsAfter: slice.RowsAfter}
+	}
+	var err error
+	past.Job, err = job.WithoutQuery(record.Table, *record.Slicing)
+	return past, err
 }
 
 // Slices gives those that the run wrote, oldest first.
@@ -204,9 +228,16 @@ func (p *Past) WrittenAmong(all []sqlgen.Slice) []sqlgen.Slice {
 // jobsToSearch bounds the search for a pipeline's run among commits. If this many of its first jobs published nothing, it is not found.
 const jobsToSearch = 3
 
-// CountPipelineJobs tells from the commits of any of its jobs how many a pipeline's run has. It gives 0 if it finds none.
+// CountPipelineJobs tells from the commits or the shelves of any of its jobs how many a pipeline's run has.
+// It gives 0 if it finds none.
 func (l Ledger) CountPipelineJobs(ctx context.Context, pipeline string) int {
 	count := 0
+	shelves, _ := l.Shelves(ctx, nil, pipeline) // those that cannot be listed are not found
+	for _, shelf := range shelves {
+		if shelf.ID != pipeline {
+			count = max(count, shelf.PipelineRuns)
+		}
+	}
 	for number := 1; number <= jobsToSearch || number <= count; number++ {
 		if past, err := l.Past(ctx, JobID(pipeline, number), nil); err == nil {
 			// A later attempt may have had more jobs than the first.

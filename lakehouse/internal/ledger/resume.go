@@ -182,13 +182,15 @@ func (s Situation) unfinishedInJournals() (engine.RunRef, Writes) {
 	return engine.RunRef{}, nil
 }
 
-// isLoneBackfill is false for an undo, and for a part of a pipeline's run.
+// isLoneBackfill is false for an undo, for a part of a pipeline's run, and for the publishing of staged rows.
 func isLoneBackfill(origin engine.Origin) bool {
-	return origin.Undoes == "" && origin.PipelineRuns == 0
+	return origin.Undoes == "" && origin.PipelineRuns == 0 && origin.Phase == ""
 }
 
+// journalsOfRange leaves out the stagings, which write nothing to the table.
 func (s Situation) journalsOfRange() []engine.RunRecord {
-	return slices.DeleteFunc(slices.Clone(s.Journals), func(run engine.RunRecord) bool { return !run.SameSelection(s.Backfill) })
+	isOther := func(run engine.RunRecord) bool { return !run.SameSelection(s.Backfill) || run.Phase == engine.Staging }
+	return slices.DeleteFunc(slices.Clone(s.Journals), isOther)
 }
 
 // commitsOf counts a run's commits, and reports whether the table has forgotten the first of them.

@@ -58,6 +58,7 @@ func (w Writes) Mark(slice engine.SliceRecord, status engine.Status) engine.Slic
 	slice.RowsAfter = write.RowsAfter
 	slice.WrittenAt = write.At
 	slice.Checksum = write.Checksum
+	slice.StagedAt = time.Time{}
 	slice.Message = ""
 	slice.Uncertain = false
 	return slice

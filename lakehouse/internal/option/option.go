@@ -32,6 +32,7 @@ const (
 	MemoryLimit = "--memory-limit"
 	NoStaging   = "--no-staging"
 	Restart     = "--restart"
+	Stage       = "--stage"
 	Strategy    = "--strategy"
 )
 

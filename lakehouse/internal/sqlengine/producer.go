@@ -63,6 +63,9 @@ func (p producers) Computing(compute engine.Compute) Producer {
 
 func (p producers) Restoring(engine.Restore) Producer { return restoring{format: p.format} }
 
+// Unshelving is never asked of an engine without an [engine.Shelver].
+func (producers) Unshelving(engine.Unshelve) Producer { return nil }
+
 // computing gets the rows from the job's query.
 type computing struct {
 	engine.Compute

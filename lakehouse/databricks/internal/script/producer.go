@@ -48,6 +48,9 @@ func (p producers) Computing(compute engine.Compute) Producer {
 	return query
 }
 
+// Unshelving is never asked of an engine without an [engine.Shelver].
+func (producers) Unshelving(engine.Unshelve) Producer { return nil }
+
 func (p producers) Restoring(engine.Restore) Producer { return OldRows(p.reader) }
 
 // jobQuery is what the producers share that run the job's query.
