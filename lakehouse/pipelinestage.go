@@ -8,6 +8,7 @@ import (
 	"github.com/lakefill/lakefill/lakehouse/internal/ledger"
 	"github.com/lakefill/lakefill/lakehouse/internal/option"
 	"github.com/lakefill/lakefill/sqlgen"
+	"github.com/lakefill/lakefill/sqlgen/job"
 )
 
 // checkStageable refuses a pipeline in which a job would be built on the old rows of one that is only staged.
@@ -17,6 +18,8 @@ func (p *pipelinePlanner) checkStageable() error {
 		for _, earlier := range r.rebuild.After {
 			var obstacle string
 			switch {
+			case job.IsFill(r.rebuild.Job) && sqlgen.TableName(r.rebuild.Job.Table).Matches(earlier.Job.Table):
+				obstacle = "a fill keeps the other columns of the rows that the table has now"
 			case !engine.CapabilitiesOf(conn).ReadsShelves:
 				obstacle = "a query on the connection " + conn.Name() + " cannot read staged rows"
 			case p.conns[earlier.Job].Location() != conn.Location():

@@ -18,12 +18,11 @@ import (
 
 // requestFor asks for a shelf's table, with the rows on the shelf as its new ones.
 func requestFor(shelf engine.Shelf, options Options) (engine.Request, error) {
-	cut, err := job.WithoutQuery(shelf.Table, *shelf.Slicing)
+	cut, all, err := shelf.Selection()
 	if err != nil {
 		return engine.Request{}, err
 	}
 	cut.Batch = slicesPerRestore
-	all, err := job.Select(cut, job.Selection{Dates: shelf.Dates, Values: shelf.Values})
 	return engine.Request{
 		Job:         cut,
 		Producer:    engine.Unshelve{Shelf: shelf},
@@ -32,7 +31,7 @@ func requestFor(shelf engine.Shelf, options Options) (engine.Request, error) {
 		MemoryLimit: options.MemoryLimit,
 		Atomic:      options.Atomic,
 		Strategy:    options.Strategy,
-	}, err
+	}, nil
 }
 
 // openShelf opens a shelf's table only to read.

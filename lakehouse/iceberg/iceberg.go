@@ -51,7 +51,7 @@ var _ engine.Driver = (*driver)(nil)
 func (*driver) Dialect() token.Dialect { return token.DuckDB }
 
 func (d *driver) Capabilities() engine.Capabilities {
-	return engine.Capabilities{Fencer: d, Expirer: d, Doctor: d, Examiner: d, Sandboxer: d.catalog}
+	return engine.Capabilities{Fencer: d, Expirer: d, Doctor: d, Examiner: d, Sandboxer: d.catalog, Shelver: d, ReadsShelves: true}
 }
 
 func (d *driver) Close() error { return d.catalog.Close() }

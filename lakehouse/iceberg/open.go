@@ -71,6 +71,9 @@ func (t *openTable) open(ctx context.Context, request engine.Request) error {
 	if t.sources, err = t.driver.openSources(t.session, t.job); err != nil {
 		return err
 	}
+	if compute, isQuery := request.Producer.(engine.Compute); isQuery {
+		t.sources.shelves = compute.Shelves
+	}
 	typedSlices, err := withTypedValues(t.job, tbl, request.Slices)
 	if err != nil {
 		return err
@@ -91,6 +94,9 @@ func (t *openTable) open(ctx context.Context, request engine.Request) error {
 		return err
 	}
 	t.description = t.describe(tbl)
+	if request.Shelve {
+		refuseShelfWithoutTags(t.driver.catalog.ServiceOf(tbl), &t.description)
+	}
 	t.reader = newReader(t)
 	t.publisher = &publisher.Publisher{
 		Catalog: t.driver.catalog,
@@ -129,6 +135,7 @@ func (t *openTable) describe(tbl *table.Table) engine.Description {
 		Pinned:      t.sources.pinned,
 		ReadsItself: t.sources.readsOwnTable,
 		Fills:       job.IsFill(t.job),
+		Evidence:    evidence{t},
 	}
 	description.Partitions, description.Clustering = t.layout.ArrangingColumns()
 	if description.Exists {

@@ -41,7 +41,8 @@ func (p producers) Computing(compute engine.Compute) producer {
 	return query
 }
 
-// Unshelving is never asked of an engine without an [engine.Shelver].
-func (producers) Unshelving(engine.Unshelve) producer { return nil }
+func (p producers) Unshelving(from engine.Unshelve) producer {
+	return &unshelving{table: p.table, shelf: from.Shelf}
+}
 
 func (p producers) Restoring(engine.Restore) producer { return restoring(p) }

@@ -15,6 +15,7 @@ import (
 	"github.com/lakefill/lakefill/lakehouse/iceberg/internal/prune"
 	"github.com/lakefill/lakefill/lakehouse/iceberg/internal/resolver"
 	"github.com/lakefill/lakefill/lakehouse/iceberg/internal/snapshot"
+	"github.com/lakefill/lakefill/lakehouse/internal/engine"
 	"github.com/lakefill/lakefill/sqlgen"
 )
 
@@ -23,7 +24,8 @@ type sources struct {
 	*resolver.Sources
 	tables   *tableFinder
 	ownTable sqlgen.TableName
-	standIn  emptyTable // for the job's own table while that is missing; "" if the query does not need one
+	standIn  emptyTable     // for the job's own table while that is missing; "" if the query does not need one
+	shelves  []engine.Shelf // of a pipeline's earlier jobs
 
 	// What the queries were found to read.
 	readsOwnTable bool
@@ -56,7 +58,7 @@ func (s *sources) find(ctx context.Context, name sqlgen.TableName) (resolver.Tab
 	default:
 		s.notePinned(found.table)
 	}
-	return found, nil
+	return asIfPublished(ctx, found, s.shelves)
 }
 
 func (s *sources) notePinned(tbl *table.Table) {

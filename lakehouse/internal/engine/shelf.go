@@ -9,6 +9,7 @@ import (
 
 	"github.com/lakefill/lakefill/lakehouse/internal/rowcheck"
 	"github.com/lakefill/lakefill/sqlgen"
+	"github.com/lakefill/lakefill/sqlgen/job"
 )
 
 // Phase tells the two halves of a staged run from each other, and from a run that publishes as it goes. Both have one id.
@@ -122,6 +123,16 @@ func NewShelf(parcels []Parcel) Shelf {
 func (s Shelf) Of(slice sqlgen.Slice) Shelved {
 	start, _ := slice.Bounds()
 	return s.Shelved[start]
+}
+
+// Selection gives a job that cuts the shelf's slices again and has no query, and all of the run's slices, oldest first.
+func (s Shelf) Selection() (*sqlgen.Job, []sqlgen.Slice, error) {
+	cut, err := job.WithoutQuery(s.Table, *s.Slicing)
+	if err != nil {
+		return nil, nil, err
+	}
+	all, err := job.Select(cut, job.Selection{Dates: s.Dates, Values: s.Values})
+	return cut, all, err
 }
 
 // LacksParcels reports whether a parcel has gone, or is of a job or a table that has changed since.

@@ -20,11 +20,21 @@ import (
 	"github.com/lakefill/lakefill/lakehouse/iceberg/internal/snapshot"
 )
 
-// File is a data file that no snapshot refers to yet.
+// File is a data file that the main branch does not have yet.
 type File struct {
 	ice.DataFile        // in the table's data folder; see [File.PlacedIn]
 	Slice        int    // the value of the expression by which its rows were grouped
 	staged       string // where it is until then
+	isInPlace    bool   // it is in the table's folder already, and is never moved or deleted
+}
+
+// IsInPlace reports whether the file is from [InPlace].
+func (f File) IsInPlace() bool { return f.isInPlace }
+
+// InPlace stages a file that the table keeps for a staged run, and that its main branch has never had.
+func InPlace(tbl *table.Table, kept ice.DataFile, slice int) (File, error) {
+	data, err := renamed(tbl, kept, kept.FilePath())
+	return File{DataFile: data, Slice: slice, isInPlace: true}, err
 }
 
 // RowsIn counts the files' rows.

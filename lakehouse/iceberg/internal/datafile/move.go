@@ -85,7 +85,7 @@ func (f File) MoveOut(ctx context.Context, store *objects.Store) error {
 
 // DropStagedCopy frees the disk of a file that has been committed. If that fails, the copy goes with the staging folder.
 func (f File) DropStagedCopy() {
-	if lake.IsLocal(f.staged) {
+	if lake.IsLocal(f.staged) && !f.isInPlace {
 		_ = os.Remove(f.staged)
 	}
 }

@@ -3,13 +3,8 @@ package intent
 import (
 	"context"
 	"encoding/json"
-	"errors"
-	"fmt"
-	"io/fs"
 	"os"
 	"path"
-	"path/filepath"
-	"slices"
 	"strings"
 	"time"
 
@@ -17,7 +12,6 @@ import (
 	"github.com/gofrs/flock"
 
 	"github.com/lakefill/lakefill/lakehouse/iceberg/internal/lake"
-	"github.com/lakefill/lakefill/lakehouse/iceberg/internal/layout"
 )
 
 // Abandoned is an intent whose process has gone.
@@ -86,55 +80,8 @@ func isHeld(record Record, location string) bool {
 // RemoveUnused deletes the intent, and those of its files that no snapshot mentions.
 // The table must have been loaded when the intent's commit could no longer land.
 func (a Abandoned) RemoveUnused(ctx context.Context, tbl *table.Table) error {
-	isUsed, err := namesInUse(ctx, tbl)
-	if err != nil {
-		return fmt.Errorf("listing the files that snapshots need: %w", err)
+	if err := DeleteUnused(ctx, tbl, a.Files); err != nil {
+		return err
 	}
-	storage := lake.FilesOf(ctx, tbl)
-	for _, file := range a.Files {
-		for _, location := range placesOf(tbl, filepath.Base(file)) {
-			if isUsed[filepath.Base(location)] {
-				continue
-			}
-			if err := storage.Remove(location); err != nil && !errors.Is(err, fs.ErrNotExist) {
-				return err
-			}
-		}
-	}
-	return storage.Remove(a.location)
-}
-
-// placesOf lists where a commit may have put a file. An earlier release, or one before the table changed, used no hash.
-func placesOf(tbl *table.Table, name string) []string {
-	return slices.Compact([]string{layout.PlacementOf(tbl).Of(name), layout.DataDirOf(tbl) + "/" + name})
-}
-
-// namesInUse gives the base name of every file that any snapshot mentions. Whole paths can be spelled in several ways.
-func namesInUse(ctx context.Context, tbl *table.Table) (map[string]bool, error) {
-	storage, err := tbl.FS(ctx)
-	if err != nil {
-		return nil, err
-	}
-	names := map[string]bool{}
-	isRead := map[string]bool{}
-	for _, snapshot := range tbl.Metadata().Snapshots() {
-		manifests, err := snapshot.Manifests(storage)
-		if err != nil {
-			return nil, err
-		}
-		for _, manifest := range manifests {
-			if isRead[manifest.FilePath()] {
-				continue
-			}
-			isRead[manifest.FilePath()] = true
-			const skipsDeleted = false
-			for entry, err := range manifest.Entries(storage, skipsDeleted) {
-				if err != nil {
-					return nil, err
-				}
-				names[filepath.Base(entry.DataFile().FilePath())] = true
-			}
-		}
-	}
-	return names, nil
+	return lake.FilesOf(ctx, tbl).Remove(a.location)
 }

@@ -11,6 +11,8 @@ import (
 type Extras struct {
 	Requirements  []table.Requirement
 	Before, After []table.Update // the snapshot is added between these
+	// LeavesMain means that the snapshot is only added, and the main branch stays where it is.
+	LeavesMain bool
 }
 
 // Advance makes a snapshot the head of the main branch, if the table still has the head and the columns that it had.
@@ -22,7 +24,10 @@ func (c *Catalog) Advance(ctx context.Context, tbl *table.Table, next *table.Sna
 		table.AssertCurrentSchemaID(tbl.Schema().ID),
 	}
 	requirements = append(requirements, with.Requirements...)
-	advance := []table.Update{table.NewAddSnapshotUpdate(next), moveMain(tbl, next.SnapshotID)}
+	advance := []table.Update{table.NewAddSnapshotUpdate(next)}
+	if !with.LeavesMain {
+		advance = append(advance, moveMain(tbl, next.SnapshotID))
+	}
 	updates := slices.Concat(with.Before, advance, with.After)
 
 	committer := c.committerOf(tbl)

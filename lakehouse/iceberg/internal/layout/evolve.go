@@ -24,8 +24,16 @@ func (l Layout) WithColumnsOf(returned []duck.Column, tbl *table.Table) (Layout,
 	if err != nil {
 		return l, err
 	}
+	return l.WithFields(added.Fields(), tbl)
+}
+
+// WithFields adds these columns, which get new ids.
+func (l Layout) WithFields(added []ice.NestedField, tbl *table.Table) (_ Layout, err error) {
+	if len(added) == 0 {
+		return l, nil
+	}
 	l.schemaBefore = l.Schema
-	l.added = added.Fields()
+	l.added = added
 	l.Schema, err = l.addition(tbl).Apply()
 	if err != nil {
 		return l, &duck.Error{Message: "the columns cannot be added: " + err.Error(), Remedy: "Give them other names."}

@@ -47,6 +47,10 @@ func (d *delivery) place(ctx context.Context, tbl *table.Table, files []datafile
 	var all, toMove []datafile.File
 	var names []string
 	for _, staged := range files {
+		if staged.IsInPlace() {
+			all = append(all, staged)
+			continue
+		}
 		file, err := staged.PlacedIn(tbl)
 		if err != nil {
 			return nil, err

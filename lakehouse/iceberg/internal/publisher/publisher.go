@@ -90,6 +90,10 @@ func (p *Publisher) tryCommit(ctx context.Context, tbl *table.Table, staged []St
 	if err != nil {
 		return tracker.Commit{}, err
 	}
+	shelves, err := shelfRequirements(tbl, staged)
+	if err != nil {
+		return tracker.Commit{}, err
+	}
 	change.added, err = files.place(ctx, tbl, append(change.added, neighbours...))
 	if ctx.Err() != nil {
 		return tracker.Commit{}, ctx.Err()
@@ -105,7 +109,7 @@ func (p *Publisher) tryCommit(ctx context.Context, tbl *table.Table, staged []St
 	if err != nil {
 		return tracker.Commit{}, fmt.Errorf("committing: %w", err)
 	}
-	extras := lake.Extras{Requirements: fences, Before: newColumns, After: p.undoTags(tbl, stamp, next)}
+	extras := lake.Extras{Requirements: append(fences, shelves...), Before: newColumns, After: p.undoTags(tbl, stamp, next)}
 	sent := request{base: tbl, next: next, extras: extras, change: change}
 	commit, err := p.advance(ctx, sent, files)
 	if err != nil {
@@ -162,7 +166,11 @@ func (p *Publisher) swapOf(staged []StagedSlice) (swap, error) {
 	removedByID := map[string]*tracker.File{} // a file may hold several of the slices
 	for position, slice := range staged {
 		index := p.Slicer.IndexOf(slice.Task.Slice)
-		if p.Tracker.IsChanged(index) {
+		// Another process that publishes the same staged run leaves rows that may not differ from the old ones.
+		isPublished := func(file datafile.File) bool {
+			return file.IsInPlace() && tracker.HasFileAt(p.Tracker.Files[index], file.FilePath())
+		}
+		if p.Tracker.IsChanged(index) || slices.ContainsFunc(slice.Result, isPublished) {
 			return swap{}, &executor.ConflictError{Index: position}
 		}
 		change.slices = append(change.slices, index)

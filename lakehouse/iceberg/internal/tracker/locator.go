@@ -2,6 +2,7 @@ package tracker
 
 import (
 	"context"
+	"crypto/sha256"
 	"fmt"
 	"maps"
 	"slices"
@@ -33,6 +34,17 @@ func (f Files) RowsOf(index int) int64 {
 		rows += file.Rows[index]
 	}
 	return rows
+}
+
+// Mark gives a text that is equal for the same files of a slice, with the same deletes.
+func (f Files) Mark(index int) string {
+	sum := sha256.Sum256(fmt.Appendf(nil, "%q", sortedIDs(f[index])))
+	return fmt.Sprintf("%x", sum[:8])
+}
+
+// HasFileAt reports whether one of the files has this location.
+func HasFileAt(files []*File, location string) bool {
+	return slices.ContainsFunc(files, func(file *File) bool { return file.Task.File.FilePath() == location })
 }
 
 // TasksOf gives what a scan of these files needs.
