@@ -1,13 +1,13 @@
 name: lakefill
-description: Lint pipeline code, or plan or run a backfill, and put the result in the job summary.
+description: Lint pipeline code, or plan, run, stage or publish a backfill, and put the result in the job summary.
 branding: {icon: layers, color: blue}
 
 inputs:
   command:
-    description: lint, doctor, plan or run
+    description: lint, doctor, plan, run, stage, diff, publish or clean
     required: true
   job:
-    description: The job file, for doctor, plan and run. For plan and run it may be a folder of jobs
+    description: The job file or, except for doctor, a folder of jobs
   from:
     description: The first slice, such as 2025-03-01
   to:
@@ -28,6 +28,13 @@ inputs:
     description: NAME=VALUE for the job's markers, one a line
   args:
     description: More arguments, one a line, such as --no-wait. For lint, the paths
+  run:
+    description: For diff, publish and clean, the id of a run
+  commit:
+    description: The hash of a commit, on which stage notes its run. With the same job, diff, publish and clean take that run
+  token:
+    description: With commit, a token that may read and write its statuses
+    default: ${{ github.token }}
 
 outputs:
   run:
@@ -67,4 +74,7 @@ runs:
         INPUT_ALLOW: ${{ inputs.allow }}
         INPUT_VARS: ${{ inputs.vars }}
         INPUT_ARGS: ${{ inputs.args }}
+        INPUT_RUN: ${{ inputs.run }}
+        INPUT_COMMIT: ${{ inputs.commit }}
+        INPUT_TOKEN: ${{ inputs.token }}
       run: exec "$GITHUB_ACTION_PATH/.ci/action" run

@@ -90,10 +90,7 @@ func diffShelf(ctx context.Context, conn *Connection, shelf engine.Shelf, option
 
 	shelved := slicesOnShelf(table, shelf)
 	if len(shelved) == 0 {
-		return nil, ledger.NothingWrittenError{InputError: &sqlgen.InputError{
-			Cause:  fmt.Sprintf("run %s found no slice that needed staging", shelf.ID),
-			Remedy: "There is nothing to compare.",
-		}}
+		return diffOfNothing(shelf.ID, conn, table), nil
 	}
 	how := options.preview(limits)
 	how.ByRow = true
@@ -113,6 +110,25 @@ func diffShelf(ctx context.Context, conn *Connection, shelf engine.Shelf, option
 		diff.Notes = append(diff.Notes, job.Describe(since.Changed)+": written since the run was staged. Publishing would discard that write.")
 	}
 	return diff, ctx.Err()
+}
+
+// diffOfNothing is for a staged run that found no slice in need of staging.
+func diffOfNothing(id string, conn *Connection, table inspect.Table) *Diff {
+	total := compareSlices(table.Describe().Slices, nil, inspect.Reading{}, inspect.Reading{})
+	const hasKey = false
+	total.addRowChanges(&inspect.RowChanges{}, hasKey)
+	total.Columns = []ColumnDiff{}
+	return &Diff{
+		Run:        id,
+		Connection: conn.Name(),
+		Table:      table.Job.TableName(),
+		Grain:      table.Job.Grain,
+		Where:      table.Describe().Scope,
+		Staged:     true,
+		Slices:     []SliceDiff{},
+		Total:      total,
+		Notes:      []string{"No slice was in need of staging."},
+	}
 }
 
 // leftoversOfShelves lists the staged rows of a table's runs or, with no table, of all.

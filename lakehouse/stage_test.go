@@ -10,6 +10,7 @@ import (
 
 	"github.com/lakefill/lakefill/lakehouse"
 	"github.com/lakefill/lakefill/lakehouse/internal/enginetest"
+	"github.com/lakefill/lakefill/sqlgen"
 )
 
 var (
@@ -275,5 +276,45 @@ func TestWhatCannotBeStagedOrPublishedIsBadInput(t *testing.T) {
 		s.setJob("", "SELECT :day AS day, id, country, amount FROM sales.orders WHERE day = date(:day, '-1 day')")
 		_, err = s.prepare(staging)
 		requireBadInput(s, err, "reads its own table")
+	})
+}
+
+func TestAStagingOfNoSliceHasAnEmptyDiff(t *testing.T) {
+	inScene(t, versioned, func(s *scene) {
+		id := s.stage(lakehouse.Options{OnlyMissing: true})
+
+		diff, err := lakehouse.DiffRun(s.Context(), s.lake.Connection(), id, lakehouse.DiffOptions{StateDir: s.stateDir})
+		require.NoError(s, err)
+		require.Empty(s, diff.Slices)
+		require.Equal(s, lakehouse.VerdictSame, diff.Total.Verdict)
+	})
+}
+
+func TestAPipelineIsStagedOnlyIfEachJobCanReadWhatItNeeds(t *testing.T) {
+	inShop(t, versioned, func(s shop) {
+		options := ordersAndDownstream(3, 7)
+		options.Stage = true
+		_, err := s.prepare(options)
+		requireBadInput(s, err, "reads shop.orders, which would only be staged")
+
+		s.jobs = map[string]*sqlgen.Job{"orders": s.jobs["orders"]}
+		s.setJob("copy", "table: shop.copy", shopOrders)
+		s.source("11222x211111")
+		options = wholeFolder(3, 7)
+		options.Stage = true
+		stopped := s.run(options)
+		require.Equal(s, lakehouse.RunFailed, stopped.Status)
+		_, err = stopped.PreparePublish(s.Context(), s.reconnect, s.complete(defaults))
+		require.ErrorContains(s, err, "only a part of its slices")
+
+		s.source(twosOnDays3To7)
+		staged := s.run(options)
+		require.Equal(s, stopped.ID, staged.ID)
+		s.holdsAsAtFirst()
+		publishing, err := staged.PreparePublish(s.Context(), s.reconnect, s.complete(defaults))
+		require.NoError(s, err)
+		require.Equal(s, lakehouse.RunDone, s.finish(publishing).Status)
+		require.Equal(s, "2 2 2 2 2", s.valuesOf("shop.copy"))
+		require.Equal(s, "1 1 2 2 2 2 2 1 1 1 1 1", s.valuesOf("shop.orders"))
 	})
 }
