@@ -11,6 +11,9 @@ import (
 
 // Bind gives the query for these neighbouring slices, with no semicolon or comment at its end.
 func (q *Query) Bind(batch ...Slice) string {
+	if q.isVerbatim {
+		return q.job.source
+	}
 	whole := span(batch)
 	return q.join(func(i int) string { return q.literalAt(i, whole) })
 }

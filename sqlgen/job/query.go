@@ -22,6 +22,8 @@ type Query struct {
 	wrappers map[int]wrapper
 	// usedVars names the variables that its templates take.
 	usedVars map[string]bool
+	// isVerbatim means that binding leaves its text as it is.
+	isVerbatim bool
 
 	// These are nil unless it was made of a script. Its job is then a copy, whose source is that one SELECT.
 	script   *scriptQuery
@@ -38,6 +40,19 @@ func (j *Job) Query(dialect token.Dialect) (*Query, error) {
 		return j.queryOfScript(dialect)
 	}
 	return j.filledQuery(dialect, map[string]bool{})
+}
+
+// Verbatim gives a query of lakefill's own making, which is the same for all slices. Nothing in its text is a marker or a template.
+func Verbatim(text string, dialect token.Dialect) *Query {
+	tokens := token.Scan(text, dialect)
+	return &Query{
+		job:        &Job{source: text},
+		dialect:    dialect,
+		tokens:     tokens,
+		shape:      shape.Read(tokens),
+		lineStarts: lineStartsOf(text),
+		isVerbatim: true,
+	}
 }
 
 // filledQuery fills the templates that are the same for all slices, and reads the query. It adds their variables to those that are used.

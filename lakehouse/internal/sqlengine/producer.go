@@ -63,8 +63,10 @@ func (p producers) Computing(compute engine.Compute) Producer {
 
 func (p producers) Restoring(engine.Restore) Producer { return restoring{format: p.format} }
 
-// Unshelving is never asked of an engine without an [engine.Shelver].
-func (producers) Unshelving(engine.Unshelve) Producer { return nil }
+// Unshelving is asked only of an engine with an [engine.Shelver].
+func (p producers) Unshelving(unshelve engine.Unshelve) Producer {
+	return &unshelving{shelf: unshelve.Shelf, format: p.format, places: p.format.(ShelfReader)}
+}
 
 // computing gets the rows from the job's query.
 type computing struct {
