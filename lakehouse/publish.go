@@ -204,6 +204,7 @@ func (b *Backfill) planRepeatedPublish(ctx context.Context, past *ledger.Past) {
 	d := b.draft
 	d.publishes(past.ID, past.PipelineRuns)
 	d.summary.Refusals = []string{}
+	d.summary.CommitsExact = true
 	verified := b.table.VerifyWrites(ctx, past.ID, past.Writes)
 	var changed []sqlgen.Slice
 	for i, planned := range d.slices {

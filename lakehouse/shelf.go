@@ -61,6 +61,13 @@ func columnsChangedSince(shelf engine.Shelf, table inspect.Table) string {
 		table.Job.TableName(), shelf.ID, strings.Join(shelf.Columns, ", "), strings.Join(present, ", ")) + stageAgain
 }
 
+// isStaged reports whether a run is known to have a shelf.
+func isStaged(ctx context.Context, records ledger.Ledger, id, table string) bool {
+	name, _ := sqlgen.ParseTableOption(table) // it was read in the search for the run's commits
+	shelf, _, _ := records.Shelf(ctx, id, name)
+	return shelf != nil
+}
+
 // diffIfStaged is for a run that has published nothing. It gives that error unless the run has a shelf.
 func diffIfStaged(ctx context.Context, records ledger.Ledger, id, table string, options JobDiffOptions, otherwise error) (*Diff, error) {
 	name, _ := sqlgen.ParseTableOption(table) // it was read in the search for the run's commits

@@ -28,6 +28,10 @@ func PrepareUndo(ctx context.Context, conn *Connection, id, table string, option
 	}
 	s.options.OnStep("Looking for the commits of run " + id)
 	past, err := findPast(ctx, s.ledger(), id, table)
+	if wroteNothing(err) && isStaged(ctx, s.ledger(), id, table) {
+		cause := "run " + id + " is only staged, so there is nothing to undo"
+		return nil, badOption(cause, "To discard its rows, use lakefill clean "+id+".")
+	}
 	if err != nil {
 		return nil, err
 	}

@@ -25,6 +25,8 @@ func Summary(run lakehouse.Run, took time.Duration) string {
 	switch {
 	case slices.ContainsFunc(run.Slices, isFailedWrite):
 		fmt.Fprintf(&out, "Run %s has stopped.\n", run.ID)
+	case run.Status == lakehouse.RunDone && done.slices == 0:
+		fmt.Fprintf(&out, "Run %s had nothing to write.\n", run.ID)
 	case run.Stages:
 		staged := totalOf(run.Slices, lakehouse.Staged)
 		fmt.Fprintf(&out, "Run %s would replace %s with the %s that it has staged.\n",
@@ -48,8 +50,8 @@ func advice(id string, status lakehouse.RunStatus, states []lakehouse.SliceState
 	case lakehouse.RunRunning:
 		return "The run goes on. Follow it with lakefill status " + id + "."
 	case lakehouse.RunStaged:
-		return fmt.Sprintf("Nothing has been published. See the change with lakefill diff %s, "+
-			"publish it with lakefill publish %[1]s, or discard it with lakefill clean %[1]s.", id)
+		next := facts{{"Compare", "lakefill diff " + id}, {"Publish", publishCommand(id, status)}, {"Discard", "lakefill clean " + id}}
+		return "Nothing has been published.\n" + strings.TrimSpace(next.text())
 	case lakehouse.RunDiscarded:
 		return "Its staged rows have been discarded."
 	case lakehouse.RunPaused:
