@@ -3,7 +3,6 @@ package script
 import (
 	"context"
 	"fmt"
-	"strings"
 
 	"github.com/lakefill/lakefill/lakehouse/internal/engine"
 	"github.com/lakefill/lakefill/lakehouse/internal/fill"
@@ -51,22 +50,10 @@ func (q filledRows) sides(ctx context.Context, batch []sqlgen.Slice) (replace.Fi
 func (q filledRows) guards(step Step) []guard {
 	table := q.reader.Table
 	stored := table.SQL + " WHERE " + step.predicate()
-	var guards []guard
-
-	// The version that other writers are found by lacks the columns that the run adds.
-	var areSet []string
-	for _, column := range table.NewColumns() {
-		areSet = append(areSet, token.Spark.QuoteName(column.Name)+" IS NOT NULL")
-	}
-	if len(areSet) > 0 {
-		condition := fmt.Sprintf("(SELECT count(*) FROM %s AND (%s)) > 0", stored, strings.Join(areSet, " OR "))
-		guards = append(guards, failsIf(condition, "another writer set a new column during the run, and its rows were kept. Run again"))
-	}
-
 	hash := table.HashOf(fill.Others(step.plan.Request.Job, sparksql.Names(table.Columns)))
 	hashes := fmt.Sprintf("SELECT %s AS n FROM lakefill_rows UNION ALL SELECT -%[1]s FROM %s", hash, stored)
 	differs := fmt.Sprintf("drift = 0 AND (new <> old OR (SELECT coalesce(sum(n), 0) FROM (%s)) <> 0)", hashes)
-	return append(guards, failsIf(differs, fill.WouldChangeOthers+", so its rows were kept"))
+	return []guard{failsIf(differs, fill.WouldChangeOthers+", so its rows were kept")}
 }
 
 // keyGuard is a statement that fails for a key whose values cannot be used. It is apart from the write,

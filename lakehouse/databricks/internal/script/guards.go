@@ -65,15 +65,30 @@ func (s Step) counts() string {
 		fmt.Sprintf("SELECT id AS slice, 0 AS new, 0 AS old, 0 AS drift, NULL AS stray FROM range(%d)", len(s.Slices)),
 		fmt.Sprintf("SELECT %s, 1, 0, 0, %s FROM lakefill_rows", index, stray),
 	}
-	hash := "0"
+	presentHash := "0"
 	if p.ComparedVersion != "" {
-		hash = p.Table.RowHash()
+		presentHash = p.presentRowHash()
+		hash := p.Table.RowHash()
 		planned := p.Table.AsOf(p.ComparedVersion)
 		branches = append(branches, fmt.Sprintf("SELECT %s, 0, 0, -%s, NULL FROM %s WHERE %s", index, hash, planned, s.predicate()))
 	}
-	branches = append(branches, fmt.Sprintf("SELECT %s, 0, 1, %s, NULL FROM %s WHERE %s", index, hash, p.Table.SQL, s.predicate()))
+	branches = append(branches, fmt.Sprintf("SELECT %s, 0, 1, %s, NULL FROM %s WHERE %s", index, presentHash, p.Table.SQL, s.predicate()))
 	return "SELECT slice, sum(new) AS new, sum(old) AS old, sum(drift) AS drift, min(stray) AS stray FROM (\n  " +
 		strings.Join(branches, "\n  UNION ALL ") + "\n) GROUP BY slice"
+}
+
+// presentRowHash hashes a row as a task finds it, for a comparison with the version that the plan saw.
+// That version lacks the columns that the run has added. A value in one of them is another writer's, so it changes the hash.
+func (p *Plan) presentRowHash() string {
+	added := p.Table.NewColumns()
+	if len(added) == 0 || p.Table.LacksColumns() {
+		return p.Table.RowHash()
+	}
+	areNull := make([]string, len(added))
+	for i, column := range added {
+		areNull[i] = token.Spark.QuoteName(column.Name) + " IS NULL"
+	}
+	return fmt.Sprintf("%s + CASE WHEN %s THEN 0 ELSE 1 END", p.Table.RowHash(), strings.Join(areNull, " AND "))
 }
 
 // firstProblem is a query of one row, whose column problem is NULL if the rows may be published. Guards come before checks.
