@@ -3,6 +3,7 @@ package engine
 import (
 	"context"
 	"fmt"
+	"slices"
 
 	"github.com/lakefill/lakefill/lakehouse/internal/rowcheck"
 	"github.com/lakefill/lakefill/sqlgen"
@@ -17,7 +18,7 @@ func Checksums(ctx context.Context, reader Reader, columns []rowcheck.Column, so
 	// No column is ignored, since a write to an audit column is a write too.
 	profiler := rowcheck.Profiler{Runner: reader, Key: reader.Key(), Columns: columns}
 	var checksums []string
-	for _, batch := range sqlgen.Neighbours(some, slicesPerChecksum) {
+	for batch := range slices.Chunk(some, slicesPerChecksum) {
 		query, err := reader.Stored(ctx, Now, batch)
 		if err != nil {
 			return nil, err

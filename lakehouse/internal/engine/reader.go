@@ -31,8 +31,8 @@ type Reader interface {
 	// Keys gives a relation for a FROM clause that has the key's columns, perhaps as text, with every value that they
 	// hold in the whole table. The table exists.
 	Keys(ctx context.Context) (string, error)
-	// Stored gives a query for the rows that these neighbouring slices had at a version. If that
-	// version is gone, either this or the query fails. Equal texts stand for equal rows.
+	// Stored gives a query for the rows that these slices had at a version. They are given oldest first, and may have gaps.
+	// If that version is gone, either this or the query fails. Equal texts stand for equal rows.
 	Stored(ctx context.Context, version Version, batch []sqlgen.Slice) (string, error)
 	// ColumnsGainedSince names the present columns and fields that a version did not have. One that was dropped and
 	// added again is new. A table whose columns have no identity apart from their names gives none.

@@ -155,7 +155,7 @@ func (c *pinCheck) positionIn(batch []sqlgen.Slice) string {
 
 func (c *pinCheck) slicesWithOthers(ctx context.Context, some []sqlgen.Slice) ([]sqlgen.Slice, error) {
 	var found []sqlgen.Slice
-	for _, batch := range sqlgen.Neighbours(some, slicesPerQuery) {
+	for batch := range slices.Chunk(some, slicesPerQuery) {
 		from, err := c.storedRows(ctx, batch)
 		if err != nil {
 			return nil, err
@@ -177,7 +177,7 @@ func (c *pinCheck) slicesWithOthers(ctx context.Context, some []sqlgen.Slice) ([
 // holdOneValue reports whether each slice has a single value in the column. A constant such as 'v2' AS version
 // may then be meant to take its place, whereas several values show that the table has other sources.
 func (c *pinCheck) holdOneValue(ctx context.Context, some []sqlgen.Slice) (bool, error) {
-	for _, batch := range sqlgen.Neighbours(some, slicesPerQuery) {
+	for batch := range slices.Chunk(some, slicesPerQuery) {
 		from, err := c.storedRows(ctx, batch)
 		if err != nil {
 			return false, err

@@ -97,7 +97,7 @@ func (w PartitionWatch) partitionsAt(ctx context.Context, version engine.Version
 	for _, slice := range some {
 		found[ledger.StartOf(slice)] = map[string]bool{}
 	}
-	for _, batch := range sqlgen.Neighbours(some, slicesPerQuery) {
+	for batch := range slices.Chunk(some, slicesPerQuery) {
 		rows, err := w.distinctValues(ctx, version, batch)
 		if err != nil {
 			return nil, err

@@ -157,7 +157,7 @@ func (t Table) ScriptReach(ctx context.Context, query *sqlgen.Query, tasks []eng
 	}
 	reader := t.Reader()
 	dialect := reader.Dialect().Dialect
-	for _, batch := range sqlgen.Neighbours(slicesWithRows(tasks), slicesPerQuery) {
+	for batch := range slices.Chunk(slicesWithRows(tasks), slicesPerQuery) {
 		isKept := job.NotAtStarts(reader.Key(), dialect, batch)
 		if isKept == "" {
 			break

@@ -105,7 +105,7 @@ type valueSearch struct {
 }
 
 func (s *valueSearch) inSlices(ctx context.Context, filled []sqlgen.Slice) error {
-	for _, batch := range sqlgen.Neighbours(filled, slicesPerQuery) {
+	for batch := range slices.Chunk(filled, slicesPerQuery) {
 		if len(s.missing) == 0 {
 			break
 		}
