@@ -45,7 +45,11 @@ func (c Checks) Query(dialect Dialect, s Subject) string {
 		queries = append(queries, dialect.failIfTotalMoves(total, s.MayBeEmpty))
 	}
 	for _, check := range c.Written {
-		queries = append(queries, dialect.failIfAnyRows("sql", "offending rows for "+check.Text, check.Offenders.Bind(s.Slice)))
+		offenders := check.Offenders.Bind(s.Slice)
+		if c.Rewrite != nil {
+			offenders = c.Rewrite(offenders)
+		}
+		queries = append(queries, dialect.failIfAnyRows("sql", "offending rows for "+check.Text, offenders))
 	}
 	return s.Around(strings.Join(queries, "\nUNION ALL "))
 }

@@ -14,6 +14,8 @@ import (
 type Checks struct {
 	rows    sqlgen.RowChecks
 	Written []sqlgen.SQLCheck // those that the job writes in SQL
+	// Rewrite, if an engine sets it, changes the query of each of those once that is bound.
+	Rewrite func(query string) string
 }
 
 // ChecksOf reads a job's checks.

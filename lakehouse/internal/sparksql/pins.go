@@ -43,9 +43,10 @@ func choosesItsVersion(source references.Reference) bool {
 func (r *TableReader) PinSources(ctx context.Context, query *sqlgen.Query) []string {
 	found := pins{}
 	var listed []string
-	for _, source := range sourcesOf(r.firstSliceOf(query)) {
+	for _, source := range sourcesOf(query.Bind(r.request.Slices[0])) {
 		_, isSeen := found[source.Text]
-		if isSeen || r.isOwnTable(source) || choosesItsVersion(source) || source.Tokens[0].Is("VALUES") {
+		hasShelf := r.staged.namedBy[source.Text] != nil
+		if isSeen || hasShelf || r.isOwnTable(source) || choosesItsVersion(source) || source.Tokens[0].Is("VALUES") {
 			continue
 		}
 		snapshot := snapshotToPin(ctx, r.session, source)

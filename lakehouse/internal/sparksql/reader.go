@@ -33,6 +33,7 @@ type TableReader struct {
 	slicer  replace.Slicer
 	fitting fitting
 	pins    pins
+	staged  stagedSources
 	past    *pastVersions
 }
 
@@ -150,6 +151,11 @@ func (r *TableReader) AssessQuery(ctx context.Context, compute engine.Compute, d
 		return r.inJob(err, compute.Query)
 	}
 	description.ReadsItself = readsItself
+	return r.AssessNewRows(ctx, description)
+}
+
+// AssessNewRows finds whether rows that are written would go beside the old ones and not over them.
+func (r *TableReader) AssessNewRows(ctx context.Context, description *engine.Description) error {
 	if r.Table.IsFiles() {
 		return r.assessFolders(ctx, description)
 	}
@@ -178,7 +184,7 @@ func (r *TableReader) firstSliceOf(query *sqlgen.Query) string {
 }
 
 func (r *TableReader) bind(query *sqlgen.Query, batch []sqlgen.Slice) string {
-	return r.pins.apply(query.Bind(batch...))
+	return r.AsPublished(r.pins.apply(query.Bind(batch...)))
 }
 
 func (r *TableReader) inJob(err error, query *sqlgen.Query) error {

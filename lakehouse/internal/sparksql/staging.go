@@ -75,6 +75,14 @@ func (s Schema) QuoteTable(bare string) string {
 
 // ListTables gives the quoted names of the schema's tables that start with a prefix.
 func (s Schema) ListTables(ctx context.Context, session Session, prefix string) ([]string, error) {
+	names, err := s.listBareNames(ctx, session, prefix)
+	for i, bare := range names {
+		names[i] = s.QuoteTable(bare)
+	}
+	return names, err
+}
+
+func (s Schema) listBareNames(ctx context.Context, session Session, prefix string) ([]string, error) {
 	statement := "SHOW TABLES"
 	if len(s) > 0 {
 		statement += " IN " + token.Spark.QuoteName(s...)
@@ -86,7 +94,7 @@ func (s Schema) ListTables(ctx context.Context, session Session, prefix string) 
 	var names []string
 	for _, row := range rows {
 		if bare := row.Text(1); strings.HasPrefix(bare, prefix) {
-			names = append(names, s.QuoteTable(bare))
+			names = append(names, bare)
 		}
 	}
 	return names, nil

@@ -65,6 +65,9 @@ func (p producers) Restoring(engine.Restore) Producer { return restoring{format:
 
 // Unshelving is asked only of an engine with an [engine.Shelver].
 func (p producers) Unshelving(unshelve engine.Unshelve) Producer {
+	if format, hasItsOwn := p.format.(Unshelver); hasItsOwn {
+		return format.Unshelving(unshelve.Shelf)
+	}
 	return &unshelving{shelf: unshelve.Shelf, format: p.format, places: p.format.(ShelfReader)}
 }
 

@@ -21,6 +21,11 @@ type ShelfReader interface {
 	RowsAt(parcel engine.Parcel) (string, error)
 }
 
+// Unshelver takes the place of a [ShelfReader] in a format that finds each slice on its shelf, with no need to fit its rows.
+type Unshelver interface {
+	Unshelving(shelf engine.Shelf) Producer
+}
+
 // Shelver is the part of a [Format] that puts rows on a shelf.
 type Shelver[H any] interface {
 	ShelfReader
@@ -29,7 +34,7 @@ type Shelver[H any] interface {
 
 // Shelve is asked only of an engine with an [engine.Shelver].
 func (t *table[H]) Shelve(ctx context.Context, staged []StagedSlice[H], parcel engine.Parcel) error {
-	return t.producer.Explain(t.format.(Shelver[H]).Shelve(ctx, staged, parcel))
+	return t.producer.Explain(t.format.(executor.Shelver[Part[H]]).Shelve(ctx, staged, parcel))
 }
 
 // unshelving gets the rows from a staged run's shelf.

@@ -75,12 +75,14 @@ func (d *Driver) Commits(ctx context.Context, name sqlgen.TableName, run string)
 const expiringTagsQuery = `SELECT name, unix_millis(committed_at) + max_reference_age_in_ms FROM %s JOIN %s USING (snapshot_id)
 WHERE type = 'TAG' AND max_reference_age_in_ms IS NOT NULL ORDER BY 2, 1`
 
-// Leftovers lists Iceberg's tags. A Delta table's old data is VACUUM's, and staging tables are found by their journals.
+// Leftovers lists Iceberg's tags, and shelves that have no record.
+// A Delta table's old data is VACUUM's, and staging tables are found by their journals.
 func (d *Driver) Leftovers(ctx context.Context, name sqlgen.TableName) ([]engine.Leftover, error) {
 	var leftovers []engine.Leftover
-	err := d.withTable(ctx, name, func(session Session, table *sparksql.Table) error {
-		if table.Provider != sparksql.Iceberg {
-			return nil
+	err := d.withTable(ctx, name, func(session Session, table *sparksql.Table) (err error) {
+		leftovers, err = d.unrecordedShelves(ctx, session, name)
+		if err != nil || table.Provider != sparksql.Iceberg {
+			return err
 		}
 		refs := sparksql.IcebergMetadataTable(table.FullName, "refs")
 		snapshots := sparksql.IcebergMetadataTable(table.FullName, "snapshots")

@@ -30,7 +30,7 @@ func (*Driver) Dialect() token.Dialect { return token.Spark }
 
 // Capabilities include a stopper, because Spark goes on with a statement after its client has died.
 func (d *Driver) Capabilities() engine.Capabilities {
-	return engine.Capabilities{Stopper: d, Sandboxer: d}
+	return engine.Capabilities{Stopper: d, Sandboxer: d, Shelver: d, ReadsShelves: true}
 }
 
 // Close closes the transport.

@@ -23,6 +23,9 @@ func (t *table) AssessFill(ctx context.Context, description *engine.Description)
 // Values marks the faults of the job's query, for the producer to word.
 func (t *table) Values(ctx context.Context, query *sqlgen.Query, batch []sqlgen.Slice) (string, error) {
 	defer t.holdOffAlter()()
+	if err := t.refuseStaleReads(ctx, batch); err != nil {
+		return "", markFaultOfRows(err)
+	}
 	values, err := t.TableReader.Values(ctx, query, batch)
 	return values, markFaultOfRows(err)
 }

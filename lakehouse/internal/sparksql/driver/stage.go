@@ -13,7 +13,8 @@ import (
 // stagedBatch is the rows of one run of the query.
 type stagedBatch struct {
 	slices      []sqlgen.Slice
-	table       string // where they are staged; "" if they are not, and so are computed again by the write
+	table       string // where they are staged; "" if they are not, so that the write reads a query or a shelf
+	onShelf     string // that table's bare name, if it is a part of the run's shelf
 	unpublished int    // how many of its slices are still to publish
 }
 
@@ -24,17 +25,29 @@ type (
 
 // Computed marks the faults of the job's query, for the producer to word.
 func (t *table) Computed(ctx context.Context, query *sqlgen.Query, batch []sqlgen.Slice) (sqlengine.Rows, error) {
+	if err := t.refuseStaleReads(ctx, batch); err != nil {
+		return sqlengine.Rows{}, markFaultOfRows(err)
+	}
 	rows, err := t.TableReader.Computed(ctx, query, batch)
 	return rows, markFaultOfRows(err)
 }
 
-// Stage computes a batch into a staging table. If the request wants none, the rows stay a query.
+// Stage computes a batch into a staging table. If the request wants none, or they are on a shelf, the rows stay a query.
 func (t *table) Stage(ctx context.Context, rows sqlengine.Rows, batch []sqlgen.Slice) (staging, error) {
 	defer t.holdOffAlter()()
 	handle := &stagedBatch{slices: batch, unpublished: len(batch)}
 	numbered := t.Table.WithNumberedNames(rows.Query)
 	relation := "(" + numbered + ")"
-	if !t.request.NoStaging {
+	switch {
+	case t.shelf != nil:
+		created, err := t.shelf.create(ctx, sparksql.ShelfRows, numbered)
+		if err != nil {
+			return staging{}, markFaultOfRows(err)
+		}
+		handle.table = created.Quoted()
+		handle.onShelf = created.Bare()
+		relation = handle.table
+	case !t.request.NoStaging && t.unshelves == nil:
 		name, err := t.staging.create(ctx, numbered)
 		if err != nil {
 			return staging{}, markFaultOfRows(err)

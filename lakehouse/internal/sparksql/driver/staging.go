@@ -29,9 +29,12 @@ func (h handle) encode() string {
 	return string(encoded)
 }
 
+// attempt tells the tables that it made from those of others.
+func (h handle) attempt() string { return strings.ReplaceAll(h.Session, "-", "")[:12] }
+
 // prefix starts the name of each of the attempt's staging tables.
 func (h handle) prefix() string {
-	return sparksql.StagingPrefix + strings.ReplaceAll(h.Session, "-", "")[:12] + "_"
+	return sparksql.StagingPrefix + h.attempt() + "_"
 }
 
 // stagingArea makes a table for each batch. Concurrent writes to one file table would share a temporary folder.
@@ -70,8 +73,12 @@ func (s *stagingArea) create(ctx context.Context, query string) (string, error) 
 		verb = "CREATE"
 		name = s.nextName()
 	}
-	err := s.session.Exec(ctx, fmt.Sprintf("%s TABLE %s USING %s AS %s", verb, name, s.config.Format, query))
-	return name, withStagingRemedy(err)
+	return name, s.store(ctx, verb, name, query)
+}
+
+// store makes a table of this quoted name from a query, in the connection's format.
+func (s *stagingArea) store(ctx context.Context, verb, name, query string) error {
+	return withStagingRemedy(s.session.Exec(ctx, fmt.Sprintf("%s TABLE %s USING %s AS %s", verb, name, s.config.Format, query)))
 }
 
 // These match the errors of a catalog that cannot hold staging tables as the connection asks for them.
@@ -157,7 +164,7 @@ func (s *stagingArea) dropAll(ctx context.Context) error {
 	return err
 }
 
-// Stop ends the statements of a dead run, and drops its staging tables.
+// Stop ends the statements of a dead run, and drops its staging tables. It spares the parcels on its shelf.
 func (d *Driver) Stop(ctx context.Context, encodedHandle string) error {
 	var dead handle
 	if json.Unmarshal([]byte(encodedHandle), &dead) != nil || uuid.Validate(dead.Session) != nil {
@@ -173,5 +180,6 @@ func (d *Driver) Stop(ctx context.Context, encodedHandle string) error {
 	defer session.Close()
 	left := stagingArea{session: session, handle: dead}
 	_ = left.dropAll(ctx) // litter must not keep a backfill from starting
+	_ = dropUnrecordedRows(ctx, session, dead)
 	return nil
 }

@@ -26,6 +26,9 @@ type table struct {
 	server    server
 	format    format
 	publisher *publisher
+
+	shelf     *shelfWriter  // set for the first half of a staged run
+	unshelves *engine.Shelf // set for the second
 }
 
 var _ sqlengine.Format[*stagedBatch] = (*table)(nil)
@@ -66,6 +69,9 @@ func (t *table) Inspect(ctx context.Context, mayCreate bool) error {
 		return err
 	}
 	t.server = server{takesWriteOptions: replace.TakesWriteOptions(version), usesBranch: branch != ""}
+	if err := t.readShelves(ctx); err != nil {
+		return err
+	}
 	return t.TableReader.Inspect(ctx, mayCreate)
 }
 
@@ -106,6 +112,9 @@ func (t *table) Describe(ctx context.Context) (engine.Description, error) {
 	} else if err := t.staging.checkSchema(ctx); err != nil {
 		return description, err
 	}
+	if err := t.assessShelving(ctx, &description); err != nil {
+		return description, err
+	}
 	if !t.Exists {
 		return description, nil
 	}
@@ -141,6 +150,9 @@ func (t *table) AssessQuery(ctx context.Context, compute engine.Compute, descrip
 	if err := t.AssessGeneratedZones(ctx, description); err != nil {
 		return err
 	}
+	if err := t.refuseStaleReads(ctx, description.Slices[:1]); err != nil {
+		return err
+	}
 	if !t.server.usesBranch {
 		description.Pinned = t.PinSources(ctx, compute.Query)
 	}
@@ -157,12 +169,16 @@ func (t *table) Begin(ctx context.Context, work *engine.Work) (end func(), err e
 	if err := t.session.Restore(ctx); err != nil {
 		return nil, err
 	}
-	if !t.Exists {
+	wasMissing := !t.Exists
+	if wasMissing {
 		if err := t.create(ctx); err != nil {
 			return nil, err
 		}
 	}
-	if len(work.Batches) > 0 {
+	if work.Shelving != nil {
+		t.beginShelving(work, wasMissing)
+		work.Checks.Rewrite = t.AsPublished
+	} else if len(work.Batches) > 0 {
 		if err := t.format.renewBase(ctx); err != nil {
 			return nil, fmt.Errorf("keeping the table's version for an undo: %w", err)
 		}
@@ -171,6 +187,9 @@ func (t *table) Begin(ctx context.Context, work *engine.Work) (end func(), err e
 		}
 	}
 	work.SlicesPerCommit = queriesPerCommit * min(t.request.Job.Batch, sqlgen.MaxSlices)
+	if t.unshelves != nil {
+		work.SlicesPerCommit = shelvedSlicesPerCommit
+	}
 	t.publisher.keepFor = work.Keep
 	t.publisher.notice = work.Notice
 
@@ -194,11 +213,15 @@ func keepAlive(ctx context.Context, session Session) {
 // Close drops the staging tables that are left, and ends the session.
 func (t *table) Close() error {
 	defer t.session.Close()
+	var leftOnShelf error
+	if t.shelf != nil {
+		leftOnShelf = t.shelf.dropUnrecorded(context.Background())
+	}
 	if !t.staging.wasUsed() {
-		return nil
+		return leftOnShelf
 	}
 	if err := t.staging.dropAll(context.Background()); err != nil {
-		return errors.Join(fmt.Errorf("the staging tables %s* are left", t.staging.handle.prefix()), err)
+		return errors.Join(fmt.Errorf("the staging tables %s* are left", t.staging.handle.prefix()), err, leftOnShelf)
 	}
-	return nil
+	return leftOnShelf
 }

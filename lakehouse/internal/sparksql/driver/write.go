@@ -75,12 +75,15 @@ func (t *table) writeOf(staged []stagedSlice, stamp engine.Stamp) write {
 // selectSlices is a query for some or all of a batch's slices.
 func (t *table) selectSlices(batch staging, chosen []sqlgen.Slice) string {
 	columns := batch.Columns
-	if batch.Handle.table == "" {
+	if t.request.NoStaging {
 		columns = t.columnsWithStrayGuard(batch.Handle.slices)
 	}
 	query := "SELECT " + columns + " FROM " + batch.Relation
 	if len(chosen) < len(batch.Handle.slices) {
 		query += " WHERE " + t.Slicer().Predicate(chosen...)
+	}
+	if t.unshelves != nil {
+		return t.Table.WithSealGuard(query, *t.unshelves, chosen)
 	}
 	return query
 }
