@@ -45,7 +45,15 @@ type invocation struct {
 }
 
 // commands gives the program's command for each of the package's functions.
-var commands = map[string]string{"run": "run", "plan": "plan", "statements": "gen", "diff": "diff", "undo": "undo"}
+var commands = map[string]string{
+	"run":        "run",
+	"plan":       "plan",
+	"statements": "gen",
+	"diff":       "diff",
+	"publish":    "publish",
+	"undo":       "undo",
+	"clean":      "clean",
+}
 
 func (c call) prepare(ctx context.Context, engines connect.Engines, client pyspark.Client) (invocation, error) {
 	command, _, err := cli.New(engines).Find([]string{commands[c.Command]})

@@ -8,11 +8,12 @@
 The lakefill program decides everything, and asks the package only to run SQL and to call the function.
 """
 
-from lakefill._api import diff, plan, run, statements, undo
+from lakefill._api import clean, diff, plan, publish, run, statements, undo
 from lakefill._jobs import Function, Job, Slice
-from lakefill._results import Diff, Error, Plan, Record, Run, Statements
+from lakefill._results import Cleaning, Diff, Error, Plan, Record, Run, Statements
 
 __all__ = [
+    "Cleaning",
     "Diff",
     "Error",
     "Function",
@@ -22,8 +23,10 @@ __all__ = [
     "Run",
     "Slice",
     "Statements",
+    "clean",
     "diff",
     "plan",
+    "publish",
     "run",
     "statements",
     "undo",

@@ -50,7 +50,7 @@ class Plan(_Shown):
 
 
 class Run(_Shown):
-    """A backfill or an undo: the JSON of `lakefill run`."""
+    """A backfill, a publishing or an undo: the JSON of `lakefill run`."""
 
     status: str
     slices: list[Record]
@@ -58,15 +58,21 @@ class Run(_Shown):
 
     @property
     def id(self) -> str:
-        """Names the run to diff and undo, and stays the same when it is resumed."""
+        """Names the run to diff, publish and undo, and stays the same when it is resumed."""
         return str(self["run"])
 
 
 class Diff(_Shown):
-    """What a run changed: the JSON of `lakefill diff`."""
+    """What a run changed, or has staged: the JSON of `lakefill diff`."""
 
     slices: list[Record]
     total: Record
+
+
+class Cleaning(_Shown):
+    """What runs had left, and whether each was removed: the JSON of `lakefill clean`."""
+
+    leftovers: list[Record]
 
 
 class Statements(list[str]):

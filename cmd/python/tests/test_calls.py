@@ -42,6 +42,21 @@ class CallTest(unittest.TestCase):
         lakefill.undo(run)
         self.assertEqual(amounts(), "1 1 1 1")
 
+    def test_a_staged_run_is_compared_and_then_published_or_discarded(self) -> None:
+        lakefill.run(JOB.format(1), **MARCH)
+        staged = lakefill.run(JOB.format(2), **MARCH, stage=True)
+        discarded = lakefill.run(JOB.format(3), **MARCH, stage=True)
+
+        self.assertEqual((staged.status, amounts()), ("staged", "1 1 1 1"))
+        self.assertEqual(lakefill.diff(staged).total.columns[-1].total_after, 8)
+        removed = [each.run for each in lakefill.clean(discarded).leftovers if each.removed]
+        self.assertEqual(removed, [discarded.id])
+        with self.assertRaisesRegex(lakefill.Error, "are gone"):
+            lakefill.publish(discarded)
+
+        published = lakefill.publish(staged.id, atomic=True, state="elsewhere")
+        self.assertEqual((published.id, published.status, amounts()), (staged.id, "done", "2 2 2 2"))
+
     def test_an_error_carries_the_plan_or_the_run(self) -> None:
         with self.assertRaisesRegex(lakefill.Error, r'(?s)retention.*allow="') as refused:
             lakefill.run(JOB.format(1), **MARCH, retention="1d")
