@@ -191,7 +191,8 @@ func readEachRecord(ctx context.Context, session Session, records []ShelfTable, 
 		case IsMissingTable(err), skipsForbidden && Mentions(err, deniesAccess):
 		case err != nil:
 			const remedy = "If its files are gone for good, drop that table, and stage the run again"
-			return nil, fmt.Errorf("the record of the staged run %s cannot be read from %s: %w\n  %s", record.Run, record.Quoted(), err, remedy)
+			err = fmt.Errorf("the record of the staged run %s cannot be read from %s: %w", record.Run, record.Quoted(), err)
+			return nil, fmt.Errorf("%w\n  %s", err, remedy)
 		}
 		parcels = append(parcels, found...)
 	}

@@ -18,8 +18,9 @@ import (
 func (r *TableReader) FitShelf(ctx context.Context, shelf engine.Shelf) error {
 	place := placeOfRows(shelf)
 	if place.Table != nil && !place.Table.EqualFold(r.Table.FullName) {
+		const otherTable = "run %s was staged for %s, and here %s means %s"
 		return &sqlgen.InputError{
-			Cause:  fmt.Sprintf("run %s was staged for %s, and here %s means %s", shelf.ID, place.Table, r.request.Job.Table, r.Table.FullName),
+			Cause:  fmt.Sprintf(otherTable, shelf.ID, place.Table, r.request.Job.Table, r.Table.FullName),
 			Remedy: "Use a session with the same current catalog and schema.",
 		}
 	}
@@ -77,7 +78,8 @@ func (r *TableReader) Shelved(_ context.Context, shelf engine.Shelf, some []sqlg
 		place := PlaceOf(shelved.Parcel)
 		bare := place.Rows[shelved.Start]
 		if !strings.HasPrefix(bare, ShelfPrefix) {
-			return sqlengine.Rows{}, pace.Final{Err: fmt.Errorf("the record of run %s does not say where the rows of %s are", shelf.ID, slice)}
+			damage := fmt.Errorf("the record of run %s does not say where the rows of %s are", shelf.ID, slice)
+			return sqlengine.Rows{}, pace.Final{Err: damage}
 		}
 		table := place.Schema.QuoteTable(bare)
 		if slicesIn[table] == nil {
@@ -109,7 +111,11 @@ func (t *Table) WithSealGuard(rows string, shelf engine.Shelf, some []sqlgen.Sli
 		checksum += ownChecksum
 	}
 	const twoToThe64 = "18446744073709551616"
-	sum := "coalesce(sum(" + rowHash(quoteNames(Names(t.Columns))) + "), 0)"
+	var columns []string
+	for _, column := range t.Columns {
+		columns = append(columns, quoteName(column.Name))
+	}
+	sum := "coalesce(" + CheckDialect().Checksum(columns) + ", 0)"
 	isIntact := fmt.Sprintf("count(*) = %d AND pmod(%s, %s) = %d", count, sum, twoToThe64, checksum)
 	guard := fmt.Sprintf("SELECT CASE WHEN %s THEN 0 ELSE %s END AS zero FROM (%s)", isIntact, replace.Raise(Literal(brokenSeal)), rows)
 	return rows + replace.GuardBranch(len(t.Columns), "NULL", "FROM ("+guard+") WHERE zero <> 0")
