@@ -35,6 +35,8 @@ inputs:
   token:
     description: With commit, a token that may read and write its statuses
     default: ${{ github.token }}
+  program:
+    description: A prebuilt lakefill, by its path or its name on the PATH. Without it the Action builds one, and caches it
 
 outputs:
   run:
@@ -45,23 +47,29 @@ runs:
   using: composite
   steps:
     - uses: actions/setup-go@v6
+      if: inputs.program == ''
       with:
         go-version-file: ${{ github.action_path }}/go.mod
         cache: false
     - id: build
+      if: inputs.program == ''
       shell: bash
       env:
         INPUT_COMMAND: ${{ inputs.command }}
       run: '"$GITHUB_ACTION_PATH/.ci/action" locate'
-    - uses: actions/cache@v4
+    - uses: actions/cache/restore@v4
+      if: inputs.program == ''
       with:
         path: ${{ steps.build.outputs.program }}
-        key: ${{ steps.build.outputs.key }}
+        key: ${{ steps.build.outputs.key }}-full
+        restore-keys: ${{ steps.build.outputs.key }}-slim
     - id: lakefill
       shell: bash
       # Inputs reach the shell only as variables, so none can become code.
       env:
-        PROGRAM: ${{ steps.build.outputs.program }}
+        PROGRAM: ${{ github.action_path }}/.ci/action-program
+        BUILDS: ${{ steps.build.outputs.program }}
+        INPUT_PROGRAM: ${{ inputs.program }}
         INPUT_COMMAND: ${{ inputs.command }}
         INPUT_JOB: ${{ inputs.job }}
         INPUT_FROM: ${{ inputs.from }}
@@ -78,3 +86,8 @@ runs:
         INPUT_COMMIT: ${{ inputs.commit }}
         INPUT_TOKEN: ${{ inputs.token }}
       run: exec "$GITHUB_ACTION_PATH/.ci/action" run
+    - uses: actions/cache/save@v4
+      if: always() && steps.lakefill.outputs.built != ''
+      with:
+        path: ${{ steps.build.outputs.program }}
+        key: ${{ steps.build.outputs.key }}-${{ steps.lakefill.outputs.built }}
