@@ -9,6 +9,7 @@ import (
 
 	"github.com/lakefill/lakefill/cmd/internal/cli"
 	"github.com/lakefill/lakefill/cmd/internal/connect/engines"
+	"github.com/lakefill/lakefill/cmd/internal/connect/native"
 	"github.com/lakefill/lakefill/cmd/internal/frame"
 	"github.com/lakefill/lakefill/cmd/internal/python"
 )
@@ -18,7 +19,8 @@ func main() {
 	slog.SetDefault(slog.New(slog.DiscardHandler))
 	log.SetOutput(io.Discard)
 
-	root := cli.New(engines.All())
-	root.AddCommand(python.New(engines.All()))
+	all := engines.All(native.Engine())
+	root := cli.New(all)
+	root.AddCommand(python.New(all))
 	os.Exit(frame.Main(root))
 }

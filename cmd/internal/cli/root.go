@@ -49,7 +49,7 @@ Exit status: 0 done or clean; 1 findings, a refusal or a failed slice; 2 bad usa
 	flags.StringVar(&p.stateDir, "state", lakehouse.DefaultStateDir, "the `folder`, or s3://BUCKET/PREFIX, for journals and leases")
 
 	root.AddCommand(
-		demo.New(func() *cobra.Command { return New(engines) }),
+		demo.New(func() *cobra.Command { return New(engines) }, engines.RefuseLake),
 		newGenCommand(p),
 		newPlanCommand(p),
 		newRunCommand(p),

@@ -25,8 +25,20 @@ type Engines struct {
 	// OpenLake opens the embedded lake in a folder. LakeName is the name of that connection.
 	OpenLake func(dir string) (*lakehouse.Connection, error)
 	LakeName string
+	// RefuseLake is set if this program cannot open the embedded lake, and says why.
+	RefuseLake func() error
 	// Session is set if a Python program has passed its SparkSession, which is then every job's connection.
 	Session *Type
+}
+
+// Native is the native engine, which only the full program has.
+type Native struct {
+	// OpenCatalog opens a connection of [CatalogType].
+	OpenCatalog func(Settings) (*lakehouse.Connection, error)
+	// The rest are as in [Engines].
+	OpenLake   func(dir string) (*lakehouse.Connection, error)
+	LakeName   string
+	RefuseLake func() error
 }
 
 // Type is one type of connection, and all that the commands need to know of it without opening one.

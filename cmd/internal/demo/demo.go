@@ -12,7 +12,8 @@ import (
 )
 
 // New makes the command. NewRoot makes the program's root command afresh.
-func New(newRoot func() *cobra.Command) *cobra.Command {
+// RefuseLake is nil unless the program lacks the embedded lake.
+func New(newRoot func() *cobra.Command, refuseLake func() error) *cobra.Command {
 	command := &cobra.Command{
 		Use:     "demo",
 		Short:   "Fix a month of a sample table, on the embedded lake",
@@ -21,6 +22,9 @@ func New(newRoot func() *cobra.Command) *cobra.Command {
 	}
 	dir := command.Flags().String("dir", "lakefill-demo", "the `folder` to work in; a second demo there starts over")
 	command.RunE = func(command *cobra.Command, _ []string) error {
+		if refuseLake != nil {
+			return refuseLake()
+		}
 		if err := prepareFolder(*dir); err != nil {
 			return err
 		}

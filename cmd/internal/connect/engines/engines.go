@@ -1,29 +1,26 @@
-// Package engines is the table of lakefill's connection types. It is the only part of the program that links the engines.
+// Package engines is the table of lakefill's connection types. It links every engine but the native one.
 package engines
 
 import (
 	"cmp"
+	"maps"
 
 	"github.com/lakefill/lakefill/cmd/internal/connect"
 	"github.com/lakefill/lakefill/lakehouse"
-	"github.com/lakefill/lakefill/lakehouse/iceberg"
 	"github.com/lakefill/lakefill/lakehouse/postgres"
 	"github.com/lakefill/lakefill/lakehouse/spark"
 	"github.com/lakefill/lakefill/sqlgen"
 	"github.com/lakefill/lakefill/sqlgen/token"
 )
 
-// All gives every way in which lakefill can connect. A new engine needs one entry here, and nothing else in cmd.
-func All() connect.Engines {
-	return connect.Engines{Types: types, OpenLake: iceberg.OpenLake, LakeName: iceberg.EmbeddedName}
+// All gives every way in which lakefill can connect. A new engine needs one entry in types, and its keys in the schema.
+func All(native connect.Native) connect.Engines {
+	all := maps.Clone(types)
+	all[connect.CatalogType] = connect.Type{Keys: []string{"catalog"}, Dialect: token.DuckDB, Open: native.OpenCatalog}
+	return connect.Engines{Types: all, OpenLake: native.OpenLake, LakeName: native.LakeName, RefuseLake: native.RefuseLake}
 }
 
 var types = map[string]connect.Type{
-	connect.CatalogType: {
-		Keys:    []string{"catalog"},
-		Dialect: token.DuckDB,
-		Open:    openIceberg,
-	},
 	"spark": {
 		Keys:    []string{"remote", "staging", "staging_format", "conf"},
 		Dialect: token.Spark,
