@@ -18,15 +18,16 @@ from pathlib import Path
 from lakefill._results import Error, Record
 
 HOUR = timedelta(hours=1)
+FILE_NAME = "lakefill.exe" if os.name == "nt" else "lakefill"
 
 
 def find() -> str:
     """Gives the program that LAKEFILL_PROGRAM names, or else the one that was installed with the package."""
     if named := os.environ.get("LAKEFILL_PROGRAM"):
         return named
-    candidates = [Path(__file__).parent.parent / "bin" / "lakefill"]  # where pip install --target puts it
+    candidates = [Path(__file__).parent.parent / "bin" / FILE_NAME]  # where pip install --target puts it
     with contextlib.suppress(metadata.PackageNotFoundError):
-        candidates += [Path(file.locate()) for file in metadata.files("lakefill") or [] if file.name == "lakefill"]
+        candidates += [Path(file.locate()) for file in metadata.files("lakefill") or [] if file.name == FILE_NAME]
     for candidate in candidates:
         if candidate.is_file():
             return str(candidate)
@@ -75,6 +76,7 @@ class Program:
                 stdout=subprocess.PIPE,
                 stderr=self._last_words,
                 start_new_session=True,
+                creationflags=getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0),  # the same for Windows
             )
         except OSError as error:
             self._last_words.close()

@@ -50,8 +50,8 @@ func (h *held) lockFile() (err error) {
 }
 
 func (h *held) unlockFile() {
+	_ = h.lock.Close()          // first, since Windows removes no file that is open
 	_ = os.Remove(h.entry.Lock) // at worst an empty file stays
-	_ = h.lock.Close()
 }
 
 // abandon cleans up after a take that has failed with this error.

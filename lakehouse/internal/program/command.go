@@ -167,6 +167,8 @@ func stopLostCommand(ctx context.Context, launch engine.Launch) error {
 		return nil
 	case launch.Process == 0:
 		return fmt.Errorf("it still writes to %s, and its process is not known\n  End it, and run again", launch.Log)
+	case !groupKeepsItsID:
+		return fmt.Errorf("it still writes to %s, and was started as process %d\n  End it, and run again", launch.Log, launch.Process)
 	}
 	return stopGroup(ctx, launch)
 }

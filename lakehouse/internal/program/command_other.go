@@ -1,4 +1,4 @@
-//go:build !unix
+//go:build !unix && !windows
 
 package program
 
@@ -8,6 +8,8 @@ import (
 )
 
 // Without process groups and inherited locks, only the program itself is stopped, and only by the run that started it.
+
+const groupKeepsItsID = false
 
 func giveOwnGroup(*exec.Cmd) {}
 

@@ -9,6 +9,9 @@ import (
 	"syscall"
 )
 
+// groupKeepsItsID means that no other process gets the id of a program while any of its children lives.
+const groupKeepsItsID = true
+
 // giveOwnGroup lets one signal reach the program and its children, and keeps the terminal's from them.
 func giveOwnGroup(process *exec.Cmd) { process.SysProcAttr = &syscall.SysProcAttr{Setpgid: true} }
 

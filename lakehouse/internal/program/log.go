@@ -11,6 +11,8 @@ import (
 	"regexp"
 	"strings"
 
+	"github.com/rogpeppe/go-internal/robustio"
+
 	"github.com/lakefill/lakefill/lakehouse/internal/engine"
 	"github.com/lakefill/lakefill/lakehouse/internal/hazard"
 	"github.com/lakefill/lakefill/lakehouse/internal/state"
@@ -48,26 +50,33 @@ func (l logs) create(run string, slice sqlgen.Slice) (*logFile, error) {
 	for number := 2; ; number++ {
 		path := filepath.Join(folder, name)
 		file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL|os.O_APPEND, 0o600)
+		if err == nil {
+			return &logFile{path: path, hide: l.hide}, file.Close()
+		}
 		if !errors.Is(err, fs.ErrExist) {
-			return &logFile{path: path, file: file, hide: l.hide}, err
+			return nil, err
 		}
 		name = fmt.Sprintf("%s.%d.log", stem, number)
 	}
 }
 
-// logFile is the output of one launch.
+// logFile is the output of one launch. It is not kept open, since Windows replaces no file that is.
 type logFile struct {
 	path string
-	file *os.File
 	hide func(string) string
 	// tail is its end, with no secret. It is known once the log is finished.
 	tail string
 }
 
 // add is for output that lakefill has fetched. A log that cannot be written stops no run.
-func (l *logFile) add(text string) { _, _ = l.file.WriteString(text) }
-
-func (l *logFile) close() { _ = l.file.Close() }
+func (l *logFile) add(text string) {
+	file, err := os.OpenFile(l.path, os.O_WRONLY|os.O_APPEND, 0)
+	if err != nil {
+		return
+	}
+	defer file.Close()
+	_, _ = file.WriteString(text)
+}
 
 // finish takes the secrets out of the log. A command writes to the file itself, so that it needs no lakefill to go on.
 func (l *logFile) finish(warn func(engine.Warning)) {
@@ -87,10 +96,10 @@ func (l *logFile) hideSecrets() error {
 		return err
 	}
 	defer func() { _ = os.Remove(clean.Name()) }() // it is gone once it has been renamed
-	if err := errors.Join(l.copyHidden(clean, bufio.NewReader(raw)), clean.Close()); err != nil {
+	if err := errors.Join(l.copyHidden(clean, bufio.NewReader(raw)), clean.Close(), raw.Close()); err != nil {
 		return err
 	}
-	return os.Rename(clean.Name(), l.path)
+	return robustio.Rename(clean.Name(), l.path)
 }
 
 // Bounds on how much of a log is held in memory, and shown.

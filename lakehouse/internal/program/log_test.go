@@ -15,7 +15,6 @@ func TestALogKeepsNoSecretAndItsEndShowsTheError(t *testing.T) {
 	folder := logs{folder: t.TempDir(), hide: strings.NewReplacer("correct-horse", "[hidden]").Replace}
 	log, err := folder.create("run", sqlgen.Slice{})
 	require.NoError(t, err)
-	defer log.close()
 
 	// The first secret lies across the end of a chunk.
 	log.add(strings.Repeat("\n", chunkBytes-5) + "correct-horse\n")

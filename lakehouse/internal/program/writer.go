@@ -120,7 +120,6 @@ func (w *writer) trySlice(ctx context.Context, work engine.Work, task engine.Tas
 	if err != nil {
 		return engine.Outcome{}, fmt.Errorf("making the program's log: %w", err)
 	}
-	defer a.log.close()
 	if !a.isAdopted {
 		if err := w.begin(ctx, a); err != nil {
 			return engine.Outcome{}, err

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/gofrs/flock"
+	"github.com/rogpeppe/go-internal/robustio"
 )
 
 // Folder is a Store on this machine's disk.
@@ -20,7 +21,7 @@ func (f Folder) Path(key string) string { return filepath.Join(string(f), filepa
 
 // Read uses the content as its own revision.
 func (f Folder) Read(_ context.Context, key string) ([]byte, string, error) {
-	content, err := os.ReadFile(f.Path(key))
+	content, err := robustio.ReadFile(f.Path(key))
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, "", nil
 	}
@@ -31,6 +32,7 @@ func (f Folder) Read(_ context.Context, key string) ([]byte, string, error) {
 func revisionOf(content []byte) string { return "=" + string(content) }
 
 // Swap replaces the file by a rename, so that readers need no lock.
+// On Windows a rename and a read fail while the other is under way, so both are tried again.
 func (f Folder) Swap(ctx context.Context, key, revision string, content []byte) (string, error) {
 	path := f.Path(key)
 	if err := os.MkdirAll(filepath.Dir(path), 0o777); err != nil {
@@ -53,7 +55,7 @@ func (f Folder) Swap(ctx context.Context, key, revision string, content []byte) 
 	if err := writeDurably(path+".new", content); err != nil {
 		return "", err
 	}
-	return revisionOf(content), os.Rename(path+".new", path)
+	return revisionOf(content), robustio.Rename(path+".new", path)
 }
 
 func writeDurably(path string, content []byte) error {
