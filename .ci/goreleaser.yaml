@@ -38,7 +38,7 @@ archives:
     ids: [slim, slim-lint]
     name_template: "lakefill-slim-{{ .Version }}-{{ .Os }}-{{ .Arch }}"
     wrap_in_directory: true
-    files: &manual [README.md, docs, LICENSE*]
+    files: &manual [README.md, docs, schemas, LICENSE*]
     format_overrides: &zip_for_windows
       - {goos: windows, formats: [zip]}
   - id: full
