@@ -12,7 +12,7 @@ default:
   image: golang:1.26
   before_script:
     - git clone --depth 1 "$LAKEFILL_REPOSITORY" /tmp/lakefill
-    - go install -C /tmp/lakefill ./cmd/lakefill
+    - CGO_ENABLED=0 go install -C /tmp/lakefill ./cmd/lakefill # the slim program, which is all that Databricks needs
 
 check:
   rules:
