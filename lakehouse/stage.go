@@ -64,6 +64,10 @@ func (p planner) decideStaging(ctx context.Context) error {
 		return nil
 	}
 	ownID := p.role.runID()
+	if live := p.table.Describe().Live; live != "" {
+		p.joinStaging(live, ownID)
+		return nil
+	}
 	shelves, err := p.ledger().Shelves(ctx, p.table.Job.Table, ownID)
 	if err != nil {
 		return err
@@ -89,6 +93,16 @@ func (p planner) decideStaging(ctx context.Context) error {
 		}
 	}
 	return nil
+}
+
+// joinStaging follows a staging that a remote engine is still at work on, so that a retried command starts no second copy.
+func (p planner) joinStaging(live, ownID string) {
+	if ownID != "" && ownID != live {
+		p.draft.start = ledger.Decision{Refusal: ledger.StillRunning(live)}
+		return
+	}
+	p.draft.start = ledger.Decision{Resumes: live}
+	p.draft.summary.Resumes = live
 }
 
 func isSlice(wanted sqlgen.Slice) func(sqlgen.Slice) bool {

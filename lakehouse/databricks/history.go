@@ -56,7 +56,9 @@ func (d *driver) History(ctx context.Context, table sqlgen.TableName) (engine.Hi
 		return history, err
 	}
 	for _, attempt := range attempts {
-		history.Stamps = append(history.Stamps, watch.StampsToResume(attempt, commits)...)
+		if attempt.Phase != engine.Staging {
+			history.Stamps = append(history.Stamps, watch.StampsToResume(attempt, commits)...)
+		}
 	}
 	return history, nil
 }
@@ -128,7 +130,8 @@ func (d *driver) checkNameIsMeant(ctx context.Context, table sqlgen.TableName, r
 	}
 }
 
-// attemptsOf lists a run's ended attempts, oldest first. It reads back only as far as the time in the run's id.
+// attemptsOf lists a run's ended attempts, oldest first, but for those that only staged.
+// It reads back only as far as the time in the run's id.
 func (d *driver) attemptsOf(ctx context.Context, table sqlgen.TableName, run string) ([]*store.Ended, error) {
 	state, series, err := d.seriesOf(ctx, table)
 	if err != nil {
@@ -145,7 +148,7 @@ func (d *driver) attemptsOf(ctx context.Context, table sqlgen.TableName, run str
 		if ended == nil {
 			continue
 		}
-		if ended.ID == run {
+		if ended.ID == run && ended.Phase != engine.Staging {
 			attempts = append(attempts, ended)
 		} else if ended.Created.Before(earliest) {
 			break

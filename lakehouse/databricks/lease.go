@@ -24,10 +24,11 @@ type lease struct {
 	folder    store.Folder
 	claim     engine.Holder
 	attemptID string
+	stages    bool // it is wanted for a staging
 }
 
 func newLease(d *driver, state store.Store, request engine.Request) *lease {
-	l := &lease{driver: d, store: state, folder: store.FolderOf(request.Job.Table), attemptID: randomID()}
+	l := &lease{driver: d, store: state, folder: store.FolderOf(request.Job.Table), attemptID: randomID(), stages: request.Shelve}
 	l.setClaim(request, job.ScopeOf(request.Job))
 	return l
 }
@@ -49,10 +50,14 @@ func (l *lease) setClaim(request engine.Request, scope job.Scope) {
 func randomID() string { return strings.ToLower(rand.Text()) }
 
 // peekAtHolder finds a live attempt on any part of the claim, or returns nil. It is for a plan, and writes nothing.
+// Only that of a staging records what it finds, since it goes on from the parcels of tasks that nobody was watching.
 func (l *lease) peekAtHolder(ctx context.Context) (*watch.Watcher, error) {
 	series, err := l.store.Series(ctx, l.folder)
 	if err != nil {
 		return nil, err
+	}
+	if l.stages {
+		return l.findHolder(ctx, series, (*watch.Watcher).Poll)
 	}
 	return l.findHolder(ctx, series, (*watch.Watcher).Peek)
 }

@@ -48,7 +48,10 @@ func (d *driver) leftoversIn(ctx context.Context, state store.Store, folder stor
 		return nil, err
 	}
 	search := leftoverSearch{driver: d, store: state, folder: folder, table: attempts[0].Table}
-	for _, add := range []func(context.Context, []*store.Attempt) error{search.addStagingTables, search.addStatements, search.addJobs} {
+	kinds := []func(context.Context, []*store.Attempt) error{
+		search.addStagingTables, search.addUnrecordedShelves, search.addStatements, search.addJobs,
+	}
+	for _, add := range kinds {
 		if err := add(ctx, attempts); err != nil {
 			return nil, err
 		}
@@ -94,15 +97,18 @@ func (s *leftoverSearch) addStagingTables(ctx context.Context, attempts []*store
 		return err
 	}
 	for _, name := range existing {
-		if !slices.ContainsFunc(attempts, func(attempt *store.Attempt) bool { return stagesIn(attempt, name) }) {
-			continue
+		if slices.ContainsFunc(attempts, func(attempt *store.Attempt) bool { return stagesIn(attempt, name) }) {
+			s.addStagingTable(name)
 		}
-		s.found = append(s.found, s.litter("the staging table "+name, func(ctx context.Context) error {
-			_, err := warehouse.Rows(ctx, "DROP TABLE IF EXISTS "+name)
-			return err
-		}))
 	}
 	return nil
+}
+
+func (s *leftoverSearch) addStagingTable(name string) {
+	s.found = append(s.found, s.litter("the staging table "+name, func(ctx context.Context) error {
+		_, err := s.driver.warehouseOfRecords.Rows(ctx, "DROP TABLE IF EXISTS "+name)
+		return err
+	}))
 }
 
 func stagesIn(attempt *store.Attempt, name string) bool {

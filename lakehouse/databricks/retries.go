@@ -21,6 +21,8 @@ func (t *table) whyNoRetries() string {
 	switch {
 	case t.driver.usesPipeline():
 		return "a pipeline tries its own updates again"
+	case t.request.Shelve: // which writes nothing to the table
+		return ""
 	case t.description.Exists && t.comparedVersion() == "":
 		return "the tasks cannot read the table as the plan saw it, so a second try could discard another writer's rows"
 	}

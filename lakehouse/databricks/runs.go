@@ -5,7 +5,9 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 
+	"github.com/lakefill/lakefill/lakehouse"
 	"github.com/lakefill/lakefill/lakehouse/databricks/internal/store"
 	"github.com/lakefill/lakefill/lakehouse/databricks/internal/watch"
 	"github.com/lakefill/lakefill/lakehouse/internal/engine"
@@ -14,12 +16,20 @@ import (
 // runsListed bounds the requests of a listing, since each run costs some.
 const runsListed = 20
 
+// Recent adds the staged runs that still wait, however old they are.
 func (d *driver) Recent(ctx context.Context) ([]string, error) {
 	state, err := d.store(ctx)
 	if err != nil {
 		return nil, err
 	}
-	return state.LatestRuns(ctx, runsListed)
+	latest, err := state.LatestRuns(ctx, runsListed)
+	if err != nil {
+		return nil, err
+	}
+	waiting, err := state.ShelvedRuns(ctx)
+	ids := slices.Concat(latest, lastOf(waiting, runsListed))
+	slices.Sort(ids)
+	return slices.Compact(ids), err
 }
 
 func lastOf[T any](list []T, most int) []T { return list[max(0, len(list)-most):] }
@@ -29,6 +39,22 @@ func (d *driver) Watch(ctx context.Context, id string, action engine.Action) (*e
 	if err != nil {
 		return nil, err
 	}
+	record, err := d.watchAttempt(ctx, state, id, action)
+	switch {
+	case err != nil:
+		return nil, err
+	case record == nil:
+		return d.recordOfShelf(ctx, state, id)
+	case record.Phase == engine.Staging && !record.Live:
+		return record, updateFromShelf(ctx, state, record)
+	case record.Phase == engine.Publishing && record.Status == string(lakehouse.RunDone):
+		d.clearPublishedShelf(ctx, state, id)
+	}
+	return record, nil
+}
+
+// watchAttempt gives a run as its latest attempt has it, or nil if it has none.
+func (d *driver) watchAttempt(ctx context.Context, state store.Store, id string, action engine.Action) (*engine.RunRecord, error) {
 	stem, err := state.LatestAttempt(ctx, id)
 	if stem == "" {
 		return nil, err

@@ -48,7 +48,8 @@ func (s *submitter) joinOrRefuse(live *watch.Watcher) {
 	start, end := sqlgen.Range(description.Slices).Bounds()
 	own := engine.RunRef{Start: start, End: end, Selection: jobmodel.Digest(description.Slices, description.Scope)}
 	hasSameSlices := other.SameSelection(own) && len(other.Slices) == len(description.Slices)
-	if live.IsHidden || request.Restart || !hasSameSlices || other.Fingerprint != request.Fingerprint {
+	isSameWork := hasSameSlices && other.Fingerprint == request.Fingerprint && other.Phase == phaseOf(request)
+	if live.IsHidden || request.Restart || !isSameWork {
 		description.Refusals = append(description.Refusals, refusalBeside(live))
 		return
 	}
@@ -69,12 +70,16 @@ func (s *submitter) draft(ctx context.Context, work engine.Work) (*store.Attempt
 		BaseVersion: t.base.version,
 		Source:      job.Source(),
 		Partition:   job.Partition,
+		Shelving:    s.shelvingOf(work),
 	}
 	attempt.Lease(s.lease.claim)
 	if t.driver.usesPipeline() {
 		return attempt, []engine.SubmittedFile{}, t.draftUpdate(ctx, work, attempt)
 	}
 
+	if attempt.Shelving != nil {
+		t.shelf = &attempt.Shelving.Place
+	}
 	scripts, records, err := t.tasksOf(ctx, work)
 	if err != nil {
 		return nil, nil, err
@@ -135,6 +140,9 @@ func (s *submitter) Submit(ctx context.Context, journal engine.Attempt, work eng
 	s.watcher.SendNoticesTo(notice)
 	if s.watcher.Started == nil {
 		// Once the lease is taken, an interrupt must first learn what there is to cancel.
+		if err := s.createShelf(context.WithoutCancel(ctx)); err != nil {
+			return "", err
+		}
 		if err := s.watcher.Launch(context.WithoutCancel(ctx)); err != nil {
 			return "", err
 		}
@@ -161,7 +169,8 @@ func (s *submitter) newAttempt(ctx context.Context, journal engine.Attempt, work
 	}
 	s.table.countUnfilled(ctx, work, journal.Slices)
 	attempt.Attempt = journal
-	attempt.Version = journal.FormatVersion()
+	attempt.Version = store.VersionOf(journal)
+	noteShelvedCounts(attempt, work)
 	attempt.Table = s.table.request.Job.Table // in full
 	attempt.Base = engine.Version(attempt.BaseVersion)
 	return s.lease.take(context.WithoutCancel(ctx), attempt)
@@ -251,6 +260,7 @@ func outcomeOf(task engine.Task, slice engine.SliceRecord) engine.Outcome {
 		Rows:      watch.RowsOf(slice),
 		Message:   slice.Message,
 		Unfilled:  slice.RowsUnfilled,
+		Shelved:   slice.Status == engine.Staged,
 		Uncertain: slice.Uncertain,
 		Landed:    slice.Status == engine.Failed && slice.IsWritten(),
 		Checksum:  slice.Checksum,

@@ -33,6 +33,8 @@ type table struct {
 	base        base
 	shape       string // the result of script.ShapeQuery; "" if it is not known
 	merges      bool   // REPLACE WHERE cannot name its rows
+	// shelf is where the tasks of the attempt that was drafted last put their rows. It is nil unless they only stage.
+	shelf *script.Place
 
 	// These are nil if the table cannot be read.
 	format *warehouseFormat
@@ -97,6 +99,9 @@ func (d *driver) newTable(request engine.Request) (*table, error) {
 	if err := checkScript(request); err != nil {
 		return nil, err
 	}
+	if err := d.checkStageable(request); err != nil {
+		return nil, err
+	}
 	request.Job = d.withFullName(request.Job)
 	return &table{driver: d, request: request}, nil
 }
@@ -127,6 +132,9 @@ func (t *table) open(ctx context.Context) error {
 			t.assessStaging()
 		}
 	}
+	if t.request.Shelve { // each task writes only its own part of the shelf
+		d.Conflicts = false
+	}
 	t.assessFill()
 	t.assessScriptSettings()
 	d.NoRetries = t.whyNoRetries()
@@ -156,7 +164,10 @@ func (t *table) openOnWarehouse(ctx context.Context) error {
 	t.base = format.base
 	t.shape = format.shape
 	t.format = format
-	t.reader = zonedReader{Reader: reader, zones: &t.driver.zones, job: t.request.Job}
+	t.reader = reader
+	if phaseOf(t.request) != engine.Publishing { // staged rows are read, and were sealed, in the warehouse's own zone
+		t.reader = zonedReader{Reader: reader, zones: &t.driver.zones, job: t.request.Job}
+	}
 	if t.driver.usesPipeline() {
 		return t.findSessionForCheck(ctx)
 	}
@@ -233,6 +244,9 @@ func (t *table) makeReady(ctx context.Context, work engine.Work) error {
 		if err := t.open(ctx); err != nil {
 			return err
 		}
+	}
+	if work.Shelving != nil { // the rest is for its publishing
+		return nil
 	}
 	if t.base.isTooOld {
 		if err := t.renewBase(ctx, work); err != nil {

@@ -15,6 +15,10 @@ import (
 // scriptPlan gathers what the work's statements are written from.
 func (t *table) scriptPlan(work engine.Work) *script.Plan {
 	hasNoTimeTravel := t.definition.Provider == sparksql.Delta && t.description.Exists && t.base.version == ""
+	compared := t.comparedVersion()
+	if t.shelf != nil && t.base.isTooOld { // a staging does not renew it, and its marks show other writers anyway
+		compared = ""
+	}
 	return &script.Plan{
 		Request:         t.request,
 		Producer:        t.producer,
@@ -27,7 +31,8 @@ func (t *table) scriptPlan(work engine.Work) *script.Plan {
 		Merges:          t.merges,
 		CannotRead:      t.description.CannotRead,
 		Shape:           t.shape,
-		ComparedVersion: t.comparedVersion(),
+		ComparedVersion: compared,
+		Shelf:           t.shelf,
 		MayBeMasked:     hasNoTimeTravel || t.definition.Policies.MasksColumns,
 	}
 }
@@ -91,11 +96,14 @@ func cleanupAfter(firstWave []store.Task) compute.Script {
 
 // taskOf takes the turn of the task's last step.
 func (t *table) taskOf(steps []script.Step, lastTurn script.Turn) (compute.Script, store.Task, error) {
-	var record store.Task
-	var statements []string
 	var all []sqlgen.Slice
+	for _, step := range steps {
+		all = append(all, step.Slices...)
+	}
+	record := store.Task{Key: "slice_" + script.KeyOf(t.request.Job.Grain, all)}
+	var statements []string
 	for i, step := range steps {
-		turn := script.Turn{Lane: lastTurn.Lane, IsLast: lastTurn.IsLast && i == len(steps)-1}
+		turn := script.Turn{Lane: lastTurn.Lane, IsLast: lastTurn.IsLast && i == len(steps)-1, Task: record.Key, StartsTask: i == 0}
 		ofStep, err := step.Statements(turn)
 		if err != nil {
 			return compute.Script{}, store.Task{}, err
@@ -105,9 +113,7 @@ func (t *table) taskOf(steps []script.Step, lastTurn script.Turn) (compute.Scrip
 		if table := step.StagingTable(turn); table != "" && !slices.Contains(record.Staging, table) {
 			record.Staging = append(record.Staging, table)
 		}
-		all = append(all, step.Slices...)
 	}
-	record.Key = "slice_" + script.KeyOf(t.request.Job.Grain, all)
 	return compute.Script{Key: record.Key, Statements: statements, Slices: len(all)}, record, nil
 }
 

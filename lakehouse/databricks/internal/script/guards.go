@@ -184,7 +184,18 @@ func (p *Plan) Subject(task engine.Task, relation string) rowcheck.Subject {
 	inSlice := " WHERE " + p.Slicer.Predicate(task.Slice)
 	subject := rowcheck.Subject{Slice: task.Slice, New: "SELECT * FROM " + relation + inSlice, MayBeEmpty: task.AllowEmpty}
 	if p.Checks.ReadOld() {
-		subject.Old = "SELECT * FROM " + p.Table.SQL + inSlice
+		subject.Old = "SELECT " + p.oldColumns() + " FROM " + p.Table.SQL + inSlice
 	}
 	return subject
+}
+
+// oldColumns selects the table's, with NULL for those that it gains only when a staged run is published.
+func (p *Plan) oldColumns() string {
+	list := []string{"*"}
+	if p.Shelf != nil {
+		for _, column := range p.Table.NewColumns() {
+			list = append(list, "NULL AS "+token.Spark.QuoteName(column.Name))
+		}
+	}
+	return strings.Join(list, ", ")
 }

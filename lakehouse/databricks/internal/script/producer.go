@@ -48,8 +48,9 @@ func (p producers) Computing(compute engine.Compute) Producer {
 	return query
 }
 
-// Unshelving is never asked of an engine without an [engine.Shelver].
-func (producers) Unshelving(engine.Unshelve) Producer { return nil }
+func (p producers) Unshelving(unshelve engine.Unshelve) Producer {
+	return shelvedRows{shelf: unshelve.Shelf, reader: p.reader}
+}
 
 func (p producers) Restoring(engine.Restore) Producer { return OldRows(p.reader) }
 
@@ -124,14 +125,19 @@ func (q fittedQuery) guards(step Step) []guard {
 			guards = append(guards, spareColumnGuard(table, query))
 		}
 	}
-	// The plan cannot look for this, because only a task is sure to run in the job's time zone.
+	return append(guards, zoneGuards(step)...)
+}
+
+// zoneGuards look for what the plan cannot, because only a task is sure to run in the job's time zone.
+func zoneGuards(step Step) []guard {
 	version := step.plan.ComparedVersion
-	if isMisfiled := table.IsFiledInAnotherZone(version); version != "" && isMisfiled != "" {
-		const cause = "the generated partitions of the table were computed in another time zone than that of the job, " +
-			"so its readers would miss the new rows. Set timezone to the one in which the table is written"
-		guards = append(guards, refusesIf(isMisfiled, cause))
+	isMisfiled := step.plan.Table.IsFiledInAnotherZone(version)
+	if version == "" || isMisfiled == "" {
+		return nil
 	}
-	return guards
+	const cause = "the generated partitions of the table were computed in another time zone than that of the job, " +
+		"so its readers would miss the new rows. Set timezone to the one in which the table is written"
+	return []guard{refusesIf(isMisfiled, cause)}
 }
 
 // UnfittedQuery runs the job's query for a table that cannot be read. Its columns are those that the job lists, if any.

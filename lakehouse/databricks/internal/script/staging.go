@@ -18,20 +18,27 @@ import (
 // A task that is repaired by hand can still run beside another of its lane. So a step keeps its rows in one column that
 // is named after it, and a step whose table has been taken over fails, instead of publishing another's rows or none.
 
-// Turn is a step's place in its lane.
+// Turn is a step's place in its lane, and in its task.
 type Turn struct {
 	Lane   int
 	IsLast bool // no later step needs the lane's staging table
+
+	Task       string // its key
+	StartsTask bool
+}
+
+func (p *Plan) needsStagingTable() bool {
+	return !p.Request.NoStaging && p.Shelf == nil && !p.writesFromShelf()
 }
 
 // SharesStaging reports whether a staging table outlives its step. A Parquet table cannot be replaced in one
 // commit, so each step has its own. Only the Hive metastore takes those, and it has no quota.
-func (p *Plan) SharesStaging() bool { return !p.Request.NoStaging && p.Staging.CanReplace() }
+func (p *Plan) SharesStaging() bool { return p.needsStagingTable() && p.Staging.CanReplace() }
 
-// StagingTable is "" for a request without staging. It is the same for the same work, so that a rerun replaces what was left.
+// StagingTable is "" for a step that needs none. It is the same for the same work, so that a rerun replaces what was left.
 func (s Step) StagingTable(turn Turn) string {
 	p, request := s.plan, s.plan.Request
-	if request.NoStaging {
+	if !p.needsStagingTable() {
 		return ""
 	}
 	user := s.Name()

@@ -39,6 +39,8 @@ type Plan struct {
 	ComparedVersion string
 	// MayBeMasked means that a column mask may change what is read from the table.
 	MayBeMasked bool
+	// Shelf is set if the rows go there, and not into the table.
+	Shelf *Place
 }
 
 // Step replaces one batch with one write or, in an atomic run, all of them.
@@ -95,9 +97,15 @@ func (s Step) Statements(turn Turn) ([]string, error) {
 	for _, setting := range append(s.scriptSettings(), s.settings()...) {
 		statements = append(statements, setting.Statement())
 	}
-	if s.plan.Request.NoStaging {
-		statements = append(statements, s.write(s.rowsOf(s.batches)))
-	} else {
+	rows := s.rowsOf(s.batches)
+	switch {
+	case s.plan.Shelf != nil:
+		statements = append(statements, s.shelveAndCheck(turn)...)
+	case s.plan.writesFromShelf():
+		statements = append(statements, s.write(rows), s.verification(rows))
+	case s.plan.Request.NoStaging:
+		statements = append(statements, s.write(rows))
+	default:
 		statements = append(statements, s.stageWriteAndVerify(turn)...)
 	}
 
@@ -122,6 +130,8 @@ func (s Step) scriptSettings() []replace.Setting {
 
 func (s Step) settings() []replace.Setting {
 	switch {
+	case s.plan.Shelf != nil: // the table is not written
+		return nil
 	case s.plan.Table.IsFiles():
 		return s.dynamicOverwrite().Settings()
 	case s.plan.TakesSettings:

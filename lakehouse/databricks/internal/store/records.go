@@ -10,11 +10,23 @@ import (
 	"github.com/lakefill/lakefill/lakehouse/internal/engine"
 )
 
-// Version is that of every record but an attempt's or an end's that carries a selection. Those have their run's.
+// Version is that of every record but an attempt's or an end's, which have the one that [VersionOf] gives.
 const Version = engine.PlainVersion
 
+// stagedVersion is for both halves of a staged run. An older lakefill would take a staging's tasks for writes to the table,
+// and would finish a publishing by computing its rows.
+const stagedVersion = 3
+
 // newestVersion is the last that this release can read.
-const newestVersion = engine.SelectionVersion
+const newestVersion = stagedVersion
+
+// VersionOf gives the version under which an attempt and its end are stored.
+func VersionOf(attempt engine.Attempt) int {
+	if attempt.Phase != "" {
+		return stagedVersion
+	}
+	return attempt.FormatVersion()
+}
 
 // Attempt holds all that another machine needs to follow a run, or to send its request again.
 type Attempt struct {
@@ -37,8 +49,10 @@ type Attempt struct {
 	Tasks       []Task   `json:"tasks"`
 	// TasksVerify means that a task succeeds only after it has found its staged rows in the table.
 	TasksVerify bool `json:"tasks_verify,omitempty"`
-	// CheckedRows counts, by a slice's name, the rows of the job's query that were checked before an update.
+	// CheckedRows counts, by a slice's name, the rows of the job's query that were checked before an update, or were staged.
 	CheckedRows map[string]int64 `json:"checked_rows,omitempty"`
+	// Shelving is set if its tasks put their rows on a shelf, and leave the table alone.
+	Shelving *Shelving `json:"shelving,omitempty"`
 
 	// The request. Exactly one of these is set.
 	Submit *jobs.SubmitRun `json:"submit,omitempty"`

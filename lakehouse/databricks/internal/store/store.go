@@ -7,6 +7,7 @@
 //	more-tables/TABLE/001/001007.json  the same from the thousandth attempt on
 //	days/20250301/RUN.json             points to the run's latest attempt
 //	statements/HA/HASH/TASK.sql        what the tasks run
+//	shelves/RUN/000003.json            a parcel of a staged run, until that is published or discarded
 //
 // A workspace limits the number of files in a folder, so none of these grows with every run.
 package store

@@ -243,6 +243,9 @@ func fail(receipt engine.Receipt, mismatch engine.Mismatch, records ...*engine.S
 	}
 }
 
+// justNow is how long ago a watcher may have looked last, to count as having seen a task end.
+const justNow = 2 * time.Minute
+
 // unknownChecksum matches no rows, so a resume redoes its slice.
 const unknownChecksum = "unknown"
 
@@ -258,7 +261,6 @@ func (r *results) checksumsOf(ctx context.Context, writes []*write) map[string]s
 		}
 	}
 	// A watcher that did not see a task end cannot know that the rows it finds are still that task's.
-	const justNow = 2 * time.Minute
 	if len(all) == 0 || time.Since(r.lastLook) > justNow {
 		return checksums
 	}

@@ -20,23 +20,28 @@ import (
 type results struct {
 	attempt *store.Attempt
 	table   *tableView
+	shelver *shelver // nil unless the attempt only stages
 
 	positions map[string]int          // of the attempt's slices, by name
 	commits   map[string]store.Commit // that wrote them, by name
 	lastLook  time.Time               // when this process last saw the run at work
 }
 
-func newResults(attempt *store.Attempt, warehouse sparksql.Session) *results {
+func newResults(attempt *store.Attempt, state store.Store, warehouse sparksql.Session) *results {
 	positions := map[string]int{}
 	for i, slice := range attempt.Slices {
 		positions[slice.Name] = i
 	}
-	return &results{
+	r := &results{
 		attempt:   attempt,
 		table:     &tableView{warehouse: warehouse, attempt: attempt},
 		positions: positions,
 		commits:   map[string]store.Commit{},
 	}
+	if attempt.Shelving != nil {
+		r.shelver = newShelver(r, state)
+	}
+	return r
 }
 
 // pending gives the slices, of those named, that have no result yet.
@@ -67,8 +72,11 @@ func (r *results) leftUndone() []*engine.SliceRecord {
 // runStatus sums up a run whose results have all been recorded.
 func (r *results) runStatus(observation remote.Observation) lakehouse.RunStatus {
 	hasProblem := slices.ContainsFunc(r.attempt.Slices, func(slice engine.SliceRecord) bool { return slice.Message != "" })
+	isComplete := !slices.ContainsFunc(r.attempt.Slices, engine.SliceRecord.IsUnfinished)
 	switch {
-	case !slices.ContainsFunc(r.attempt.Slices, engine.SliceRecord.IsUnfinished):
+	case isComplete && r.shelver != nil:
+		return lakehouse.RunStaged
+	case isComplete:
 		return lakehouse.RunDone
 	case observation.WasCancelled:
 		return lakehouse.RunInterrupted
@@ -81,7 +89,12 @@ func (r *results) runStatus(observation remote.Observation) lakehouse.RunStatus 
 func (r *results) recordSuccesses(ctx context.Context, observation remote.Observation) {
 	var writes []*write
 	for _, task := range r.attempt.Tasks {
-		if state := observation.Tasks[task.Key]; state.Result == remote.Succeeded {
+		state := observation.Tasks[task.Key]
+		switch {
+		case state.Result != remote.Succeeded:
+		case r.shelver != nil:
+			r.shelver.recordChecked(ctx, task, task.Steps, observation.HasEnded)
+		default:
 			writes = append(writes, r.writesOf(task.Steps, state)...)
 		}
 	}
@@ -132,8 +145,13 @@ func (r *results) recordFailure(ctx context.Context, task store.Task, state remo
 		return
 	}
 
-	// The task's own SQL stopped it at that step, so the steps before it were written.
-	r.recordWrites(ctx, r.writesOf(task.Steps[:at], state))
+	// The task's own SQL stopped it at that step, so the steps before it were finished.
+	if r.shelver != nil {
+		const runHasEnded = true
+		r.shelver.recordChecked(ctx, task, task.Steps[:at], runHasEnded)
+	} else {
+		r.recordWrites(ctx, r.writesOf(task.Steps[:at], state))
+	}
 	step := task.Steps[at]
 	first := indexOfLabel(step, problem.First)
 	if mismatch, wasWritten := problem.Mismatch(); wasWritten {
@@ -195,6 +213,10 @@ func (r *results) recordMismatch(step []*engine.SliceRecord, task remote.TaskSta
 
 // recordByLooking is for a task that may have stopped after its commit. A cancelled task's untouched slices stay pending.
 func (r *results) recordByLooking(ctx context.Context, task store.Task, result remote.Result, failure error) {
+	if r.shelver != nil {
+		r.shelver.recordStop(task, result, failure)
+		return
+	}
 	records := r.pendingIn(task)
 	isUnchanged := r.table.unchangedSlices(ctx, records)
 	// A write that loses a race commits nothing, though an earlier step of its task may have.

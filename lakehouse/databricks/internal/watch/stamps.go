@@ -14,12 +14,7 @@ const unknownVersion engine.Version = "unknown"
 
 // StampsToResume gives a stamp for each version in which an attempt finished slices, and one if it finished none.
 func StampsToResume(attempt *store.Ended, history []sparksql.DeltaCommit) []engine.Stamp {
-	blank := engine.Stamp{RunRef: attempt.RunRef, Origin: attempt.Origin, Time: attempt.At}
-	for _, slice := range attempt.Slices {
-		if slice.IsUnfinished() {
-			blank.Remaining++
-		}
-	}
+	blank := engine.Stamp{RunRef: attempt.RunRef, Origin: attempt.Origin, Time: attempt.At, Remaining: countUnfinished(attempt.Slices)}
 	var stamps []engine.Stamp
 	for _, slice := range attempt.Slices {
 		if slice.Status != engine.Done {
@@ -49,11 +44,13 @@ func StampsToUndo(attempts []*store.Ended, history []sparksql.DeltaCommit) []eng
 	var stamps []engine.Stamp
 	uncertain := map[string]engine.Stamp{} // by the start of each slice that an earlier attempt may have replaced
 	for _, attempt := range attempts {
+		remaining := countUnfinished(attempt.Slices)
 		for _, slice := range attempt.Slices {
 			if slice.Status != engine.Done && !slice.Uncertain {
 				continue
 			}
 			stamp := stampOfSlice(attempt, slice)
+			stamp.Remaining = remaining
 			if earlier, mayBeReplaced := uncertain[slice.Start]; mayBeReplaced { // so its old rows are that attempt's
 				stamp.Base = earlier.Base
 				stamp.Slices[0].RowsBefore = earlier.Slices[0].RowsBefore
@@ -70,6 +67,16 @@ func StampsToUndo(attempts []*store.Ended, history []sparksql.DeltaCommit) []eng
 		}
 	}
 	return stamps
+}
+
+func countUnfinished(records []engine.SliceRecord) int {
+	count := 0
+	for _, record := range records {
+		if record.IsUnfinished() {
+			count++
+		}
+	}
+	return count
 }
 
 func stampOfSlice(attempt *store.Ended, slice engine.SliceRecord) engine.Stamp {

@@ -51,7 +51,7 @@ func New(state store.Store, stem store.Stem, attempt *store.Attempt, run remote.
 		stem:      stem,
 		run:       run,
 		warehouse: warehouse,
-		results:   newResults(attempt, warehouse),
+		results:   newResults(attempt, state, warehouse),
 		notice:    func(string) {},
 	}
 }
@@ -81,6 +81,9 @@ func (w *Watcher) Launch(ctx context.Context) error {
 	return nil
 }
 
+// Abandon ends the lease of an attempt that will not be launched.
+func (w *Watcher) Abandon(ctx context.Context) error { return w.end(ctx, lakehouse.RunFailed) }
+
 func (w *Watcher) start(ctx context.Context) (*store.Started, error) {
 	if err := w.store.SetLatestAttempt(ctx, w.Attempt.ID, w.stem); err != nil {
 		return nil, err
@@ -105,6 +108,11 @@ func (w *Watcher) Peek(ctx context.Context) error {
 
 // Poll looks at the run once. If that has ended, it ends the attempt.
 func (w *Watcher) Poll(ctx context.Context) error {
+	if shelver := w.results.shelver; shelver != nil {
+		// Without a warehouse no parcel can be sealed, so the staging's end is left to a watcher that has one.
+		w.onlyLooks = w.onlyLooks || w.warehouse == nil
+		shelver.onlyReads = w.onlyLooks
+	}
 	err := w.look(ctx)
 	w.IsHidden = errors.Is(err, remote.ErrHidden)
 	return err
@@ -186,6 +194,9 @@ func (w *Watcher) dropStaging(ctx context.Context, observation remote.Observatio
 	if w.warehouse == nil {
 		return
 	}
+	if shelver := w.results.shelver; shelver != nil {
+		shelver.dropUnusedShelf(ctx)
+	}
 	for _, name := range stagingLeftBy(w.Attempt.Tasks, observation) {
 		_, _ = w.warehouse.Rows(ctx, "DROP TABLE IF EXISTS "+name) // or the resume replaces it
 	}
@@ -211,7 +222,7 @@ func stagingLeftBy(tasks []store.Task, observation remote.Observation) []string 
 // end records how the attempt ended, which ends its lease.
 func (w *Watcher) end(ctx context.Context, status lakehouse.RunStatus) error {
 	ended := &store.Ended{
-		Version: w.Attempt.FormatVersion(),
+		Version: store.VersionOf(w.Attempt.Attempt),
 		Attempt: w.Attempt.Attempt,
 		Created: w.Attempt.Created,
 		At:      now(),
