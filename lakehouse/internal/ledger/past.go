@@ -99,16 +99,23 @@ func (l Ledger) refuseIfHidden(ctx context.Context, id string, table sqlgen.Tabl
 
 // recordOf gives a run's record from a remote engine or from the state, or the zero record if there is none.
 func (l Ledger) recordOf(ctx context.Context, id string) (engine.RunRecord, error) {
+	var submitted *engine.RunRecord
 	if remote := engine.CapabilitiesOf(l.Conn).Remote; remote != nil && IsID(id) {
-		submitted, err := remote.Watch(ctx, id, engine.Look)
+		var err error
+		submitted, err = remote.Watch(ctx, id, engine.Look)
 		if err != nil {
 			return engine.RunRecord{}, err
 		}
-		if submitted != nil {
+		if submitted != nil && submitted.Status != StatusDiscarded {
 			return *submitted, nil
 		}
 	}
 	runs, err := l.journalsWhere(ctx, func(run engine.RunRecord) bool { return run.ID == id })
+	// A publishing that had no slice to write submits nothing, so the engine knows only that the shelf has gone.
+	isPublished := len(runs) > 0 && runs[0].Status == StatusDone
+	if submitted != nil && !isPublished {
+		return *submitted, nil
+	}
 	if len(runs) == 0 {
 		return engine.RunRecord{}, err
 	}
