@@ -70,7 +70,8 @@ func (s *submitter) createShelf(ctx context.Context) error {
 	if err == nil {
 		return nil
 	}
-	err = fmt.Errorf("creating %s for the staged rows: %w\n  Set staging to a schema in which you may create tables", shelving.Place.Table, err)
+	const remedy = "Set staging to a schema in which you may create tables"
+	err = fmt.Errorf("creating %s for the staged rows: %w\n  %s", shelving.Place.Table, err, remedy)
 	if s.hasJoined { // its lease is another process's
 		return err
 	}
