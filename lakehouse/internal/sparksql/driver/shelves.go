@@ -96,9 +96,10 @@ func parcelsOf(ctx context.Context, session Session, name sqlgen.TableName, parc
 // mostSchemasToSearch keeps a mistyped id from costing minutes. A catalog with more is passed over, and the user names the table.
 const mostSchemasToSearch = 100
 
-// searchForShelves lists the schemas of every catalog. It passes over whatever cannot be listed.
+// searchForShelves lists the current schema, and those of every catalog. It passes over whatever cannot be listed.
 func searchForShelves(ctx context.Context, session Session, run string) []sparksql.ShelfTable {
-	var schemas []sparksql.Schema
+	var current sparksql.Schema
+	schemas := []sparksql.Schema{current}
 	for _, catalog := range sparksql.ListCatalogs(ctx, session) {
 		if more := sparksql.ListSchemas(ctx, session, catalog); len(more) <= mostSchemasToSearch {
 			schemas = append(schemas, more...)
