@@ -78,7 +78,15 @@ func newDriver(config Config) (*driver, error) {
 func (*driver) Dialect() token.Dialect { return token.Spark }
 
 func (d *driver) Capabilities() engine.Capabilities {
-	return engine.Capabilities{Remote: d, Doctor: d, Sandboxer: d, Namer: d, Shelver: d, Scheduler: remote.Scheduler{Client: d.client}}
+	return engine.Capabilities{
+		Remote:       d,
+		Doctor:       d,
+		Sandboxer:    d,
+		Namer:        d,
+		Scheduler:    remote.Scheduler{Client: d.client},
+		Shelver:      d,
+		ReadsShelves: true,
+	}
 }
 
 func (*driver) Close() error { return nil }

@@ -203,12 +203,3 @@ func (s *leftoverSearch) addUnrecordedShelves(ctx context.Context, attempts []*s
 	}
 	return nil
 }
-
-// RowsAt lets the shared producer read a parcel.
-func (*warehouseFormat) RowsAt(parcel engine.Parcel) (string, error) {
-	place, err := script.PlaceOf(parcel)
-	if err != nil {
-		return "", err
-	}
-	return place.GivenRows(), nil
-}

@@ -14,8 +14,11 @@ import (
 	"github.com/lakefill/lakefill/lakehouse"
 	"github.com/lakefill/lakefill/lakehouse/databricks/internal/script"
 	"github.com/lakefill/lakefill/lakehouse/internal/engine"
+	"github.com/lakefill/lakefill/lakehouse/internal/pace"
 	"github.com/lakefill/lakefill/lakehouse/internal/sparksql"
 	"github.com/lakefill/lakefill/lakehouse/internal/sparksql/sparktest"
+	"github.com/lakefill/lakefill/sqlgen"
+	"github.com/lakefill/lakefill/sqlgen/token"
 )
 
 // stagingScene has a stand-in workspace whose tasks succeed without running, and a warehouse that answers from a script.
@@ -116,6 +119,36 @@ func TestEveryKindOfComputeStagesWithoutWritingTheTable(t *testing.T) {
 			require.Empty(t, s.workspace.Files("/shelves/"))
 		})
 	}
+}
+
+func TestALaterJobsTasksReadTheRowsThatAnEarlierOneHasStaged(t *testing.T) {
+	s := newStagingScene(t, Config{})
+	s.stage(nil)
+	d := engine.DriverOf(s.conn).(*driver)
+	parcels, err := d.Parcels(t.Context(), nil, "")
+	require.NoError(t, err)
+
+	s.warehouse.HasTable("`totals`", "id:int,day:date", []string{"day"}, isDelta)
+	options := sqlgen.JobOptions{Table: "totals", Partition: "day"}
+	request := requestFor(t, "totals", 1)
+	request.Job, err = sqlgen.ParseJob("totals.sql", []byte("SELECT id, day FROM orders WHERE day = :day"), options)
+	require.NoError(t, err)
+	query, err := request.Job.Query(token.Spark)
+	require.NoError(t, err)
+	request.Producer = engine.Compute{Query: query, Shelves: []engine.Shelf{engine.NewShelf(parcels)}}
+	request.Shelve = true
+
+	opened, err := d.Open(t.Context(), request)
+	require.NoError(t, err)
+	work := engine.Work{Concurrency: 1, Shelving: &engine.Shelving{}, Batches: [][]engine.Task{{{Slice: request.Slices[0]}}}}
+	work.Pace = &pace.Pace{}
+	submission, err := opened.Writer().Submitted.Preview(t.Context(), work)
+	require.NoError(t, err)
+	require.Equal(t, 1, strings.Count(submission.Files[0].Content, s.shelfTables()[0]), "both of its parcels are in one table")
+
+	s.warehouse.Answer("EXPLAIN", []string{"View v, over the relation orders"})
+	_, err = d.Open(t.Context(), request)
+	require.ErrorContains(t, err, "would miss its staged rows")
 }
 
 func TestAPipelinesConnectionCannotStage(t *testing.T) {

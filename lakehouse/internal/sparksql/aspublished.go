@@ -10,6 +10,7 @@ import (
 
 	"github.com/lakefill/lakefill/lakehouse/internal/engine"
 	"github.com/lakefill/lakefill/lakehouse/internal/option"
+	"github.com/lakefill/lakefill/lakehouse/internal/rowcheck"
 	"github.com/lakefill/lakefill/lakehouse/internal/sqlengine"
 	"github.com/lakefill/lakefill/sqlgen"
 	"github.com/lakefill/lakefill/sqlgen/references"
@@ -35,12 +36,21 @@ type stagedSources struct {
 
 const publishOneByOne = "stage and publish the jobs one after another."
 
+// ShelfOpener fits a reader to an earlier job's table and its shelf. It also gives a query for all of the staged rows,
+// under the table's column names.
+type ShelfOpener func(ctx context.Context, request engine.Request, shelf engine.Shelf) (earlier *TableReader, rows string, err error)
+
 // ReadShelves has the query, and [TableReader.AsPublished], see the tables of earlier jobs with their staged rows.
 // It comes before the query is fitted.
 func (r *TableReader) ReadShelves(ctx context.Context, compute engine.Compute) error {
+	return r.ReadShelvesBy(ctx, compute, r.openShelf)
+}
+
+// ReadShelvesBy is ReadShelves for an engine that lays its shelves out in a way of its own.
+func (r *TableReader) ReadShelvesBy(ctx context.Context, compute engine.Compute, open ShelfOpener) error {
 	r.staged = stagedSources{namedBy: map[string]*stagedSource{}}
 	for _, shelf := range compute.Shelves {
-		if err := r.addShelf(ctx, shelf); err != nil {
+		if err := r.addShelf(ctx, shelf, open); err != nil {
 			return fmt.Errorf("reading the rows that run %s has staged: %w", shelf.ID, err)
 		}
 	}
@@ -59,8 +69,27 @@ func (r *TableReader) ReadShelves(ctx context.Context, compute engine.Compute) e
 	return nil
 }
 
+func (r *TableReader) openShelf(ctx context.Context, request engine.Request, shelf engine.Shelf) (*TableReader, string, error) {
+	earlier := NewTableReader(r.session, request, r.location, nil)
+	const mayCreate = false
+	if err := earlier.Inspect(ctx, mayCreate); err != nil {
+		return nil, "", err
+	}
+	if err := earlier.FitShelf(ctx, shelf); err != nil {
+		return nil, "", err
+	}
+	rows, err := earlier.Shelved(ctx, shelf, earlier.SlicesOn(shelf))
+	return earlier, rows.Query, err
+}
+
+// SlicesOn gives those of the request's slices that a shelf has, oldest first.
+func (r *TableReader) SlicesOn(shelf engine.Shelf) []sqlgen.Slice {
+	isNotShelved := func(slice sqlgen.Slice) bool { return shelf.Of(slice).Parcel == nil }
+	return slices.DeleteFunc(r.slicer.Key.Align(slices.Clone(r.request.Slices)), isNotShelved)
+}
+
 // addShelf lays a shelf over its table, and over that table's earlier shelves.
-func (r *TableReader) addShelf(ctx context.Context, shelf engine.Shelf) error {
+func (r *TableReader) addShelf(ctx context.Context, shelf engine.Shelf, open ShelfOpener) error {
 	if len(shelf.Shelved) == 0 {
 		return nil
 	}
@@ -68,12 +97,8 @@ func (r *TableReader) addShelf(ctx context.Context, shelf engine.Shelf) error {
 	if err != nil {
 		return err
 	}
-	earlier := NewTableReader(r.session, request, r.location, nil)
-	const mayCreate = false
-	if err := earlier.Inspect(ctx, mayCreate); err != nil {
-		return err
-	}
-	if err := earlier.FitShelf(ctx, shelf); err != nil {
+	earlier, rows, err := open(ctx, request, shelf)
+	if err != nil {
 		return err
 	}
 	table := earlier.Table
@@ -82,12 +107,6 @@ func (r *TableReader) addShelf(ctx context.Context, shelf engine.Shelf) error {
 		return fmt.Errorf("the columns of %s have changed since", request.Job.TableName())
 	}
 
-	isNotShelved := func(slice sqlgen.Slice) bool { return shelf.Of(slice).Parcel == nil }
-	shelved := slices.DeleteFunc(earlier.slicer.Key.Align(slices.Clone(request.Slices)), isNotShelved)
-	rows, err := earlier.Shelved(ctx, shelf, shelved)
-	if err != nil {
-		return err
-	}
 	source := r.staged.find(table.FullName)
 	switch {
 	case source == nil:
@@ -98,9 +117,9 @@ func (r *TableReader) addShelf(ctx context.Context, shelf engine.Shelf) error {
 	case len(table.identities) > 0:
 		source.table = table
 	}
-	source.standIn = table.selectAsStored(rows.Query)
+	source.standIn = table.selectAsStored(rows)
 	source.asPublished = fmt.Sprintf("SELECT * FROM (%s) WHERE NOT coalesce(%s, false) UNION ALL %s",
-		source.asPublished, earlier.slicer.Predicate(shelved...), source.standIn)
+		source.asPublished, earlier.slicer.Predicate(earlier.SlicesOn(shelf)...), source.standIn)
 	return nil
 }
 
@@ -205,6 +224,27 @@ func (s stagedSources) replace(query string, rowsOf func(*stagedSource) string) 
 // AsPublished makes the job's query, or one of its checks, read the staged rows of earlier jobs.
 func (r *TableReader) AsPublished(query string) string {
 	return r.staged.replace(query, func(source *stagedSource) string { return source.asPublished })
+}
+
+// RefuseStaleBatch looks for stale reads in the query and the checks of one batch.
+func (r *TableReader) RefuseStaleBatch(ctx context.Context, batch []sqlgen.Slice) error {
+	compute, _ := r.request.Producer.(engine.Compute)
+	if len(compute.Shelves) == 0 {
+		return nil
+	}
+	path := r.request.Job.Path
+	if err := r.RefuseStaleReads(ctx, compute.Query.Bind(batch...), Subquery); err != nil {
+		return InFile(err, path, compute.Query.Line())
+	}
+	subject := rowcheck.Subject{New: r.Table.ShapeOfRows(), Old: r.Table.ShapeOfRows()}
+	for _, check := range compute.Checks.Written {
+		for _, slice := range batch {
+			if err := r.RefuseStaleReads(ctx, check.Offenders.Bind(slice), subject.Around); err != nil {
+				return InFile(err, path, check.Offenders.Line())
+			}
+		}
+	}
+	return nil
 }
 
 // RefuseStaleReads fails if a query would read a table that has a shelf, and miss its staged rows.

@@ -18,6 +18,9 @@ type filledRows struct {
 }
 
 func (q filledRows) rows(ctx context.Context, tasks []engine.Task) (string, error) {
+	if err := q.refuseStaleReads(ctx, engine.SlicesOf(tasks)); err != nil {
+		return "", err
+	}
 	sides, err := q.sides(ctx, engine.SlicesOf(tasks))
 	if err != nil {
 		return "", err

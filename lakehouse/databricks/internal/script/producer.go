@@ -73,11 +73,29 @@ type fittedQuery struct {
 }
 
 func (q fittedQuery) rows(ctx context.Context, tasks []engine.Task) (string, error) {
+	if err := q.refuseStaleReads(ctx, engine.SlicesOf(tasks)); err != nil {
+		return "", err
+	}
 	fitted, err := q.fit(ctx, engine.SlicesOf(tasks))
 	if err != nil {
 		return "", err
 	}
 	return q.reader.Table.WithExactValues(fitted), nil
+}
+
+// refuseStaleReads is for a job of a staged pipeline, whose batch may reach other tables than the first slice was found to.
+func (q fittedQuery) refuseStaleReads(ctx context.Context, batch []sqlgen.Slice) error {
+	if len(q.Shelves) == 0 {
+		return nil
+	}
+	mayDiffer := q.choosesSources(batch)
+	for _, check := range q.Checks.Written {
+		mayDiffer = mayDiffer || q.choosesSourcesIn(check.Offenders, batch[:1])
+	}
+	if !mayDiffer {
+		return nil
+	}
+	return q.reader.RefuseStaleBatch(ctx, batch)
 }
 
 // fit analyses the query again for a batch that may read other sources than the first slice does.
@@ -107,14 +125,19 @@ func (q fittedQuery) fit(ctx context.Context, batch []sqlgen.Slice) (string, err
 
 // choosesSources reports whether the query may pick its tables or files by the slice.
 func (q fittedQuery) choosesSources(batch []sqlgen.Slice) bool {
-	names := sparksql.NamesIn(q.Query.Bind(batch...))
+	return q.choosesSourcesIn(q.Query, batch)
+}
+
+// choosesSourcesIn is choosesSources for the job's query, or for one of its checks.
+func (q fittedQuery) choosesSourcesIn(query *sqlgen.Query, batch []sqlgen.Slice) bool {
+	names := sparksql.NamesIn(query.Bind(batch...))
 	for _, name := range names {
 		name = strings.ToLower(name)
 		if name == "identifier" || strings.HasPrefix(name, "read_") {
 			return true
 		}
 	}
-	return !slices.EqualFunc(names, sparksql.NamesIn(q.Query.Bind(q.firstSlice)), strings.EqualFold)
+	return !slices.EqualFunc(names, sparksql.NamesIn(query.Bind(q.firstSlice)), strings.EqualFold)
 }
 
 func (q fittedQuery) guards(step Step) []guard {
@@ -122,7 +145,7 @@ func (q fittedQuery) guards(step Step) []guard {
 	var guards []guard
 	for _, batch := range step.batches {
 		if query := q.Query.Bind(batch.slices...); hasStar(query) {
-			guards = append(guards, spareColumnGuard(table, query))
+			guards = append(guards, spareColumnGuard(table, q.reader.AsPublished(query)))
 		}
 	}
 	return append(guards, zoneGuards(step)...)

@@ -97,7 +97,7 @@ func (p Place) CreateStatement(model string) string {
 
 func (p Place) isOfTask() string { return taskColumn + " = " + token.Spark.QuoteText(p.Task) }
 
-// selectAllBut gives the task's rows under the names of the table's columns.
+// selectAllBut gives the rows of the task, or of the whole attempt, under the names of the table's columns.
 func (p Place) selectAllBut(spared []string) string {
 	var list []string
 	for i, numbered := range sparksql.NumberedNames(len(p.Columns)) {
@@ -105,7 +105,11 @@ func (p Place) selectAllBut(spared []string) string {
 			list = append(list, numbered+" AS "+token.Spark.QuoteName(p.Columns[i]))
 		}
 	}
-	return fmt.Sprintf("SELECT %s FROM %s WHERE %s", strings.Join(list, ", "), p.SQL(), p.isOfTask())
+	query := "SELECT " + strings.Join(list, ", ") + " FROM " + p.SQL()
+	if p.Task == "" {
+		return query
+	}
+	return query + " WHERE " + p.isOfTask()
 }
 
 // GivenRows is a query for the task's rows, without the columns that are left to the table.
@@ -114,6 +118,28 @@ func (p Place) GivenRows() string { return p.selectAllBut(p.LeftOut) }
 // Rows is a query for those of the task's rows that meet a predicate, with all of the table's columns.
 func (p Place) Rows(predicate string) string {
 	return "SELECT * FROM (" + p.selectAllBut(nil) + ") WHERE " + predicate
+}
+
+// RowsOnShelf is a query for the rows that some slices, oldest first, have on a shelf.
+// It has one branch for each attempt, in whose table a slice has the rows of only one task.
+func RowsOnShelf(shelf engine.Shelf, slicer replace.Slicer, some []sqlgen.Slice) (string, error) {
+	var attempts []Place
+	slicesIn := map[string][]sqlgen.Slice{}
+	for _, slice := range some {
+		place, err := PlaceOf(*shelf.Of(slice).Parcel)
+		if err != nil {
+			return "", err
+		}
+		if slicesIn[place.SQL()] == nil {
+			attempts = append(attempts, place.Of(""))
+		}
+		slicesIn[place.SQL()] = append(slicesIn[place.SQL()], slice)
+	}
+	branches := make([]string, len(attempts))
+	for i, place := range attempts {
+		branches[i] = place.Rows(slicer.Predicate(slicesIn[place.SQL()]...))
+	}
+	return strings.Join(branches, " UNION ALL "), nil
 }
 
 // shelveAndCheck puts the step's rows on the shelf, and runs every guard and check on them there.

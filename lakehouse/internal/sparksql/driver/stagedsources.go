@@ -4,8 +4,6 @@ import (
 	"context"
 
 	"github.com/lakefill/lakefill/lakehouse/internal/engine"
-	"github.com/lakefill/lakefill/lakehouse/internal/rowcheck"
-	"github.com/lakefill/lakefill/lakehouse/internal/sparksql"
 	"github.com/lakefill/lakefill/sqlgen"
 )
 
@@ -29,21 +27,5 @@ func (t *table) readShelves(ctx context.Context) error {
 
 // refuseStaleReads looks at the query and the checks. It is called for every batch, since each may read other tables.
 func (t *table) refuseStaleReads(ctx context.Context, batch []sqlgen.Slice) error {
-	compute, _ := t.request.Producer.(engine.Compute)
-	if len(compute.Shelves) == 0 {
-		return nil
-	}
-	path := t.request.Job.Path
-	if err := t.RefuseStaleReads(ctx, compute.Query.Bind(batch...), sparksql.Subquery); err != nil {
-		return sparksql.InFile(err, path, compute.Query.Line())
-	}
-	subject := rowcheck.Subject{New: t.Table.ShapeOfRows(), Old: t.Table.ShapeOfRows()}
-	for _, check := range compute.Checks.Written {
-		for _, slice := range batch {
-			if err := t.RefuseStaleReads(ctx, check.Offenders.Bind(slice), subject.Around); err != nil {
-				return sparksql.InFile(err, path, check.Offenders.Line())
-			}
-		}
-	}
-	return nil
+	return t.RefuseStaleBatch(ctx, batch)
 }
