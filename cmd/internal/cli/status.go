@@ -128,6 +128,10 @@ func (c *statusCommand) showRunOnRemote(command *cobra.Command, conn *lakehouse.
 	if err != nil {
 		return err
 	}
+	// So is the publishing of a staged run that had no slice left to write.
+	if run.Status == lakehouse.RunDiscarded && journal.Status == lakehouse.RunDone {
+		run = journal
+	}
 	return c.showSubmittedRun(command, run)
 }
 
