@@ -33,6 +33,8 @@ type Diff struct {
 	Job    string   `json:"job,omitempty"`
 	Dates  []string `json:"dates,omitempty"`
 	Values []string `json:"values,omitempty"`
+	// NotCompared names the slices that [DiffPipeline] has left out. A note says why.
+	NotCompared string `json:"not_compared,omitempty"`
 }
 
 // SliceDiff compares one slice, or all. A figure is nil where the rows are no longer kept, or there is no such figure.
@@ -120,9 +122,7 @@ func DiffRun(ctx context.Context, conn *Connection, id string, options DiffOptio
 	onStep("Comparing the rows of " + past.Job.TableName())
 	compareErr := table.CompareRows(ctx, changes, past.Writes, options.Samples)
 	diff := newDiff(id, conn, table, changes)
-	if compareErr != nil {
-		diff.Notes = append(diff.Notes, "Some rows could not be compared one by one: "+compareErr.Error())
-	}
+	diff.noteRowsNotCompared(compareErr)
 	for _, launch := range past.Launches {
 		if launch.Outside != "" {
 			diff.Notes = append(diff.Notes, "Outside these slices, the run "+launch.Outside+".")
@@ -135,6 +135,12 @@ func DiffRun(ctx context.Context, conn *Connection, id string, options DiffOptio
 		diff.Notes = append(diff.Notes, "Where the table kept no version, the new rows are those that it holds now.")
 	}
 	return diff, ctx.Err()
+}
+
+func (d *Diff) noteRowsNotCompared(err error) {
+	if err != nil {
+		d.Notes = append(d.Notes, "Some rows could not be compared one by one: "+err.Error())
+	}
 }
 
 func checkReadable(table inspect.Table) error {

@@ -152,12 +152,16 @@ func notesOnJob(table inspect.Table, conn *Connection) []string {
 
 // addProblems marks each slice that could not be compared.
 func (d *Diff) addProblems(changes []inspect.Change) {
+	var rowsErr error
 	for i, change := range changes {
 		if err := cmp.Or(change.After.Err, change.Before.Err); err != nil {
 			d.Slices[i].markUnknown(err)
 			d.Total.markUnknown(err)
+		} else {
+			rowsErr = cmp.Or(rowsErr, change.RowsErr)
 		}
 	}
+	d.noteRowsNotCompared(rowsErr)
 }
 
 // addOutcomes gives each slice its problem, and the diff the selection that would mend the table.
@@ -189,7 +193,11 @@ func (p planner) skipUnchanged(ctx context.Context) error {
 		return nil
 	}
 	table := p.table.Describe()
-	changes := p.table.Preview(ctx, p.draft.slicesToWrite(), p.options.preview(p.pace))
+	toWrite := p.draft.slicesToWrite()
+	if len(toWrite) == 0 {
+		return nil
+	}
+	changes := p.table.Preview(ctx, toWrite, p.options.preview(p.pace))
 	for i := range p.draft.slices {
 		planned := &p.draft.slices[i]
 		if planned.task == nil {

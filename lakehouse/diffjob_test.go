@@ -10,6 +10,7 @@ import (
 
 	"github.com/lakefill/lakefill/lakehouse"
 	"github.com/lakefill/lakefill/lakehouse/internal/enginetest"
+	"github.com/lakefill/lakefill/sqlgen"
 )
 
 func (s *scene) diffJob(options lakehouse.Options) *lakehouse.Diff {
@@ -138,5 +139,58 @@ func TestUnchangedSlicesCauseNoWorkDownstream(t *testing.T) {
 			"shop.total 08..12 ssddd",
 		}, jobsOf(s.run(options)))
 		s.holds("1 1 1 1 1 1 1 1 1 2 1 1", "1 2 3 3 3 3 3 3 3 4 4 4", "13", "1 2 3 4 5 6 7 8 9 11 12 13")
+	})
+}
+
+func TestAKeyThatRepeatsChangesOnlyTheColumnsThatDo(t *testing.T) {
+	inScene(t, versioned, func(s *scene) {
+		s.setJob("key: id", ordersQuery)
+		s.lake.Exec(
+			"DELETE FROM source",
+			"DELETE FROM sales.orders",
+			fmt.Sprintf("INSERT INTO sales.orders VALUES ('%s', 1, 'US', 1), ('%[1]s', 1, 'DE', 1), ('%[1]s', 2, 'US', 1)", december(2)),
+			fmt.Sprintf("INSERT INTO source VALUES ('%s', 1, 'US', 2, ''), ('%[1]s', 1, 'DE', 2, '')", december(2)),
+			fmt.Sprintf("INSERT INTO source VALUES ('%s', 2, 'US', 2, ''), ('%[1]s', 2, 'US', 3, '')", december(2)),
+		)
+		day := s.diffJob(onDays(2)).Slices[0]
+		require.Equal(s, []int64{1, 0, 3}, []int64{*day.RowsAdded, *day.RowsRemoved, *day.RowsChanged})
+		require.Equal(s, []int64{0, 3}, []int64{*day.Columns[2].RowsChanged, *day.Columns[3].RowsChanged})
+	})
+}
+
+func TestSamplesWithNoKeyAreAboutTheSameRow(t *testing.T) {
+	inScene(t, versioned, func(s *scene) {
+		samples := s.diffJob(onDays(2)).Slices[0].Samples
+		require.Len(s, samples, 3)
+		require.Equal(s, *samples[0].Before["id"], *samples[1].After["id"])
+	})
+}
+
+func TestAnAuditColumnIsNotSummed(t *testing.T) {
+	inScene(t, versioned, func(s *scene) {
+		s.setJob("audit: amount", ordersQuery)
+		total := s.diffJob(onDays(2)).Total
+		require.Equal(s, lakehouse.VerdictSame, total.Verdict)
+		require.Nil(s, total.Columns[3].TotalChange)
+	})
+}
+
+func TestADiffOfAFolderLeavesOutWhatReadsAChange(t *testing.T) {
+	inShop(t, versioned, func(s shop) {
+		s.source("111111111211")
+		s.lake.Exec("UPDATE shop.rolling SET v = 0 WHERE day = '" + december(8) + "'")
+		options := wholeFolder(8, 11)
+		options.Connect = func(*sqlgen.Job) (*lakehouse.Connection, lakehouse.Price, error) {
+			return s.lake.Connection(), lakehouse.Price{}, nil
+		}
+		diffs, err := lakehouse.DiffPipeline(s.Context(), s.folder(), options, 0)
+		require.NoError(s, err)
+		found := map[string][2]string{}
+		for _, diff := range diffs {
+			found[diff.Table] = [2]string{verdictsOf(&diff), diff.NotCompared}
+		}
+		require.Equal(s, [2]string{"same same different same", ""}, found["shop.orders"])
+		require.Equal(s, [2]string{"different same", december(10) + ".." + december(12)}, found["shop.rolling"])
+		require.Equal(s, [2]string{"", "1999-12"}, found["shop.monthly"])
 	})
 }

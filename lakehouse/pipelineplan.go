@@ -19,26 +19,9 @@ func PreparePipeline(ctx context.Context, jobs []*sqlgen.Job, options PipelineOp
 	if err != nil {
 		return nil, err
 	}
-	scope, err := jobmodel.ParseScope(options.Where)
+	planner, jobs, err := newPipelinePlanner(ctx, p, jobs, options)
 	if err != nil {
 		return nil, err
-	}
-	planner := pipelinePlanner{
-		Pipeline: p,
-		request:  dag.Request{Table: options.Table, Selection: options.selection(), Scope: scope, Downstream: options.Downstream},
-		conns:    map[*sqlgen.Job]*Connection{},
-		prices:   map[*sqlgen.Job]Price{},
-	}
-	jobs = slices.Clone(jobs)
-	for i, job := range jobs {
-		conn, price, err := options.Connect(job)
-		if err != nil {
-			return nil, err
-		}
-		job = withScriptFitted(ctx, conn, job)
-		jobs[i] = job
-		planner.conns[job] = conn
-		planner.prices[job] = price
 	}
 	if err := planner.planAll(ctx, jobs); err != nil {
 		_ = p.Close() // the first error says more
@@ -55,6 +38,34 @@ type pipelinePlanner struct {
 	prices  map[*sqlgen.Job]Price
 
 	rebuilders []*rebuilder // the duty of each member
+}
+
+// newPipelinePlanner connects each job, and gives the jobs with their scripts fitted to their tables.
+func newPipelinePlanner(
+	ctx context.Context, p *Pipeline, jobs []*sqlgen.Job, options PipelineOptions,
+) (*pipelinePlanner, []*sqlgen.Job, error) {
+	scope, err := jobmodel.ParseScope(options.Where)
+	if err != nil {
+		return nil, nil, err
+	}
+	planner := &pipelinePlanner{
+		Pipeline: p,
+		request:  dag.Request{Table: options.Table, Selection: options.selection(), Scope: scope, Downstream: options.Downstream},
+		conns:    map[*sqlgen.Job]*Connection{},
+		prices:   map[*sqlgen.Job]Price{},
+	}
+	jobs = slices.Clone(jobs)
+	for i, job := range jobs {
+		conn, price, err := options.Connect(job)
+		if err != nil {
+			return nil, nil, err
+		}
+		job = withScriptFitted(ctx, conn, job)
+		jobs[i] = job
+		planner.conns[job] = conn
+		planner.prices[job] = price
+	}
+	return planner, jobs, nil
 }
 
 func (p *pipelinePlanner) planAll(ctx context.Context, jobs []*sqlgen.Job) error {

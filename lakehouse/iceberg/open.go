@@ -94,6 +94,7 @@ func (t *openTable) open(ctx context.Context, request engine.Request) error {
 		return err
 	}
 	t.description = t.describe(tbl)
+	t.description.Sweeper = &sweeper{table: t, hasUsersLimit: request.MemoryLimit > 0}
 	if request.Shelve {
 		refuseShelfWithoutTags(t.driver.catalog.ServiceOf(tbl), &t.description)
 	}

@@ -25,7 +25,7 @@ var duckDialect = rowcheck.Dialect{
 	Dialect:    token.DuckDB,
 	Text:       "VARCHAR",
 	RowsAsJSON: "string_agg(CAST(to_json(lakefill_row) AS VARCHAR), chr(9))",
-	Checksum:   func(columns []string) string { return "sum(" + rowHash(columns) + ")" },
+	QuickHash:  quickHash,
 	RowHash:    rowHash,
 	Touch:      func(columns []string) string { return "max(hash(" + strings.Join(columns, ", ") + "))" },
 }

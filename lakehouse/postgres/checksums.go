@@ -16,14 +16,13 @@ import (
 // Commits store sums of it, so it must not change.
 func rowHash(list string) string { return "hashtextextended(ROW(" + list + ")::text, 0)" }
 
-func checksum(columns []string) string { return "sum(" + rowHash(strings.Join(columns, ", ")) + ")" }
+func checksum(columns []string) string { return dialect.Checksum(columns) }
 
 // dialect is how checks and diffs spell their SQL here.
 var dialect = rowcheck.Dialect{
 	Dialect:    token.Postgres,
 	Text:       "text",
 	RowsAsJSON: "string_agg(row_to_json(lakefill_row)::text, chr(9))",
-	Checksum:   checksum,
 	RowHash:    func(columns []string) string { return rowHash(strings.Join(columns, ", ")) },
 }
 

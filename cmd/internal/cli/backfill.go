@@ -83,12 +83,12 @@ func (b *backfiller) prepare(pool *connect.Pool, jobs lakehouse.PlannedJobs, sub
 }
 
 // calendarOf gives the job by whose calendar the selection is read: the named one, or else a folder's with the shortest slices.
-func (b *backfiller) calendarOf(jobs lakehouse.PlannedJobs) *sqlgen.Job {
+func (f *jobFlags) calendarOf(jobs lakehouse.PlannedJobs) *sqlgen.Job {
 	if jobs.Named != nil {
 		return jobs.Named
 	}
 	candidates := jobs.Pipeline
-	if table, _ := b.changedTable(jobs); table != nil { // a bad name is reported as the pipeline is prepared
+	if table, _ := f.changedTable(jobs); table != nil { // a bad name is reported as the pipeline is prepared
 		if at := slices.IndexFunc(candidates, func(j *sqlgen.Job) bool { return table.Matches(j.Table) }); at >= 0 {
 			return candidates[at]
 		}
@@ -123,10 +123,7 @@ func (b *backfiller) preparePipeline(pool *connect.Pool, jobs lakehouse.PlannedJ
 		Downstream: b.downstream,
 		Connect:    func(job *sqlgen.Job) (*lakehouse.Connection, lakehouse.Price, error) { return b.connect(pool, job) },
 	}
-	options.Where = b.where
-	if jobs.Named != nil { // whose own scope tells it from other jobs that write its table
-		options.Where = jobmodel.ScopeOf(jobs.Named).Assignments()
-	}
+	options.Where = b.scopeOf(jobs)
 	// Every connection is opened first, since the stored command names one only if all the jobs share it.
 	for _, job := range jobs.Pipeline {
 		if _, _, err := b.connect(pool, job); err != nil {
@@ -142,11 +139,19 @@ func (b *backfiller) preparePipeline(pool *connect.Pool, jobs lakehouse.PlannedJ
 }
 
 // changedTable is the table of a pipeline that the range is for. It is nil if the range is for every job.
-func (b *backfiller) changedTable(jobs lakehouse.PlannedJobs) (sqlgen.TableName, error) {
+func (f *jobFlags) changedTable(jobs lakehouse.PlannedJobs) (sqlgen.TableName, error) {
 	if jobs.Named != nil {
 		return jobs.Named.Table, nil
 	}
-	return sqlgen.ParseTableOption(b.table)
+	return sqlgen.ParseTableOption(f.table)
+}
+
+// scopeOf gives a pipeline's scope. That of a named job is its own, which tells it from other jobs that write its table.
+func (f *jobFlags) scopeOf(jobs lakehouse.PlannedJobs) []string {
+	if jobs.Named != nil {
+		return jobmodel.ScopeOf(jobs.Named).Assignments()
+	}
+	return f.where
 }
 
 // connect gives a job's connection and its price, which is that of --price if that is given.

@@ -20,31 +20,63 @@ func isJob(argument string) bool {
 	return err == nil && argument != latestRun || strings.ContainsAny(argument, `./\`)
 }
 
-// diffJob compares a job's result with its table.
-func (c *diffCommand) diffJob(command *cobra.Command, pool *connect.Pool, path string) (*lakehouse.Diff, error) {
-	if info, err := os.Stat(path); err == nil && info.IsDir() {
-		return nil, &sqlgen.InputError{
-			Path:   path,
-			Cause:  "a folder's later jobs would be compared on the old rows of the earlier ones",
-			Remedy: "Name one job.",
-		}
-	}
-	job, err := c.loadJob(path)
+// diffJobs compares a job's result with its table, or those of a pipeline's jobs with theirs.
+func (c *diffCommand) diffJobs(command *cobra.Command, pool *connect.Pool, path string) (comparison, error) {
+	jobs, err := c.loadJobs(command, path, c.downstream)
 	if err != nil {
-		return nil, err
+		return comparison{}, err
 	}
-	if err := c.chooseSlices(command, job, &c.options); err != nil {
-		return nil, err
+	if err := c.chooseSlices(command, c.calendarOf(jobs), &c.options); err != nil {
+		return comparison{}, err
 	}
+	if jobs.Pipeline != nil {
+		return c.diffPipeline(command, pool, jobs)
+	}
+	conn, err := openFor(pool, jobs.Named)
+	if err != nil {
+		return comparison{}, err
+	}
+	options := lakehouse.JobDiffOptions{Options: c.options, Samples: c.samplesToRead(command)}
+	diff, err := lakehouse.DiffJob(command.Context(), conn, jobs.Named, options)
+	if err != nil {
+		return comparison{}, err
+	}
+	return comparison{document: diff, diffs: []lakehouse.Diff{*diff}, advice: remedyFor(*diff)}, nil
+}
+
+func (c *diffCommand) diffPipeline(command *cobra.Command, pool *connect.Pool, jobs lakehouse.PlannedJobs) (comparison, error) {
+	table, err := c.changedTable(jobs)
+	if err != nil {
+		return comparison{}, err
+	}
+	options := lakehouse.PipelineOptions{Options: c.options, Table: table, Downstream: c.downstream}
+	options.Where = c.scopeOf(jobs)
+	options.Connect = func(job *sqlgen.Job) (*lakehouse.Connection, lakehouse.Price, error) {
+		conn, err := openFor(pool, job)
+		return conn, lakehouse.Price{}, err
+	}
+	diffs, err := lakehouse.DiffPipeline(command.Context(), jobs.Pipeline, options, c.samplesToRead(command))
+	return comparison{document: map[string]any{"run": "", "jobs": diffs}, diffs: diffs, advice: remedyForPipeline(diffs)}, err
+}
+
+func openFor(pool *connect.Pool, job *sqlgen.Job) (*lakehouse.Connection, error) {
 	choice, err := pool.ChooseFor(job)
 	if err != nil {
 		return nil, err
 	}
-	conn, err := pool.Open(choice)
-	if err != nil {
-		return nil, err
+	return pool.Open(choice)
+}
+
+// remedyForPipeline names no dates, since each table has its own.
+func remedyForPipeline(diffs []lakehouse.Diff) string {
+	if !slices.ContainsFunc(diffs, func(diff lakehouse.Diff) bool { return diff.Dates != nil || diff.Values != nil }) {
+		return ""
 	}
-	return lakehouse.DiffJob(command.Context(), conn, job, lakehouse.JobDiffOptions{Options: c.options, Samples: c.samplesToRead(command)})
+	remedy := "To mend the tables, give the same arguments to lakefill run, with --only-changed."
+	if slices.ContainsFunc(diffs, func(diff lakehouse.Diff) bool { return diff.NotCompared != "" }) {
+		remedy += "\nTo see first what was not compared, add --stage too, and then run: lakefill diff last"
+	}
+	return remedy
 }
 
 // remedyFor spells the flags that choose the slices which differ, or gives "" if none does.

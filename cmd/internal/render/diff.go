@@ -1,7 +1,6 @@
 package render
 
 import (
-	"cmp"
 	"fmt"
 	"math"
 	"slices"
@@ -19,11 +18,13 @@ const maxSumsListed = 3
 func Diff(diff lakehouse.Diff) string {
 	var out strings.Builder
 	fmt.Fprintf(&out, "%s on %s, %s, %s\n", diff.Table, diff.Connection, selectionOf(diff), causeOf(diff))
-	out.WriteString(diffSummary(diff) + "\n\n")
-	out.WriteString(suffixed(diffFacts(diff).text(), "\n"))
-	out.WriteString(diffBySlice(diff).text() + "\n")
-	out.WriteString(diffByColumn(diff).text())
-	if samples := samplesOf(diff); samples != nil {
+	out.WriteString(diffSummary(diff) + "\n")
+	if len(diff.Slices) > 0 {
+		out.WriteString(prefixed("\n", diffFacts(diff).text()))
+		out.WriteString("\n" + diffBySlice(diff).text())
+		out.WriteString("\n" + diffByColumn(diff).text())
+	}
+	if samples := samplesOf(diff, maxSampledColumns); samples != nil {
 		out.WriteString("\n" + samples.text())
 	}
 	if len(diff.Notes) > 0 {
@@ -36,26 +37,44 @@ func Diff(diff lakehouse.Diff) string {
 func DiffMarkdown(diff lakehouse.Diff) string {
 	var out strings.Builder
 	fmt.Fprintf(&out, "### Changes to %s, %s\n\n", escaped(diff.Table), escaped(selectionOf(diff)))
-	lines := append([]string{cmp.Or(prefixed("Run ", diff.Run), diff.Job) + ": " + diffSummary(diff)}, diff.Notes...)
+	subject := "Run " + diff.Run
+	if isForecast(diff) {
+		subject = capitalised(causeOf(diff))
+	}
+	lines := append([]string{subject + ": " + diffSummary(diff)}, diff.Notes...)
 	out.WriteString(Paragraph(strings.Join(lines, "\n")))
-	out.WriteString(prefixed("\n", diffFacts(diff).markdown()))
-	out.WriteString(diffBySlice(diff).markdown())
-	out.WriteString(diffByColumn(diff).markdown())
-	if samples := samplesOf(diff); samples != nil {
+	if len(diff.Slices) > 0 {
+		out.WriteString(prefixed("\n", diffFacts(diff).markdown()))
+		out.WriteString(diffBySlice(diff).markdown())
+		out.WriteString(diffByColumn(diff).markdown())
+	}
+	if samples := samplesOf(diff, maxSampledColumns); samples != nil {
 		out.WriteString(samples.markdown())
 	}
 	return out.String() + "\n"
 }
 
+// isForecast reports whether the new rows are not yet in the table.
+func isForecast(diff lakehouse.Diff) bool { return diff.Run == "" || diff.Staged }
+
 // causeOf says where the new rows come from.
 func causeOf(diff lakehouse.Diff) string {
-	if diff.Run == "" {
+	switch {
+	case diff.Staged:
+		return "if run " + diff.Run + " were published"
+	case diff.Run == "":
 		return "if " + diff.Job + " were run"
 	}
 	return "by run " + diff.Run
 }
 
 func diffSummary(diff lakehouse.Diff) string {
+	switch {
+	case len(diff.Slices) == 0 && diff.NotCompared != "":
+		return "No slice was compared."
+	case len(diff.Slices) == 0:
+		return "No slice would change."
+	}
 	var changed, unsure int64
 	for _, slice := range diff.Slices {
 		switch {
@@ -66,12 +85,15 @@ func diffSummary(diff lakehouse.Diff) string {
 		}
 	}
 	did, may := " changed", " may have"
-	if diff.Run == "" {
+	if isForecast(diff) {
 		did, may = " would change", " could not be compared"
 	}
 	text := humanize.Comma(changed) + " of " + count(len(diff.Slices), "slice") + did
 	if unsure > 0 {
 		text += ", and " + humanize.Comma(unsure) + may
+	}
+	if diff.Total.Problem != "" { // the new rows have no total
+		return text + "."
 	}
 	return fmt.Sprintf("%s. Rows: %s before, %s after.", text, humanize.Comma(diff.Total.RowsBefore), humanize.Comma(diff.Total.RowsAfter))
 }
@@ -83,7 +105,7 @@ func diffBySlice(diff lakehouse.Diff) *table {
 		list.Heading = append(list.Heading, "Sum of "+diff.Total.Columns[i].Name)
 	}
 	for _, slice := range diff.Slices {
-		rows := shift(humanize.Comma(slice.RowsBefore), humanize.Comma(slice.RowsAfter), slice.RowsChange)
+		rows := shift(humanize.Comma(slice.RowsBefore), rowsAfter(slice), slice.RowsChange)
 		cells := []string{slice.Name, rows, checksums(slice), nulls(slice)}
 		for _, i := range summed {
 			column := slice.Columns[i]
@@ -91,7 +113,17 @@ func diffBySlice(diff lakehouse.Diff) *table {
 		}
 		list.add(cells...)
 	}
+	if isForecast(diff) {
+		list.insertColumn(1, "Verdict", func(row int) string { return string(diff.Slices[row].Verdict) })
+	}
 	return list
+}
+
+func rowsAfter(slice lakehouse.SliceDiff) string {
+	if slice.Problem != "" {
+		return "?"
+	}
+	return humanize.Comma(slice.RowsAfter)
 }
 
 func diffByColumn(diff lakehouse.Diff) *table {
@@ -99,6 +131,9 @@ func diffByColumn(diff lakehouse.Diff) *table {
 	for _, column := range diff.Total.Columns {
 		list.add(column.Name, optionalCount(column.NullsBefore), optionalCount(column.NullsAfter),
 			number(column.TotalBefore), number(column.TotalAfter), percentage(column.TotalChange))
+	}
+	if diff.Total.RowsChanged != nil {
+		list.insertColumn(1, "Rows changed", func(row int) string { return optionalCount(diff.Total.Columns[row].RowsChanged) })
 	}
 	return list
 }

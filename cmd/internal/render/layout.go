@@ -51,6 +51,13 @@ func newTable(heading ...string) *table { return &table{Heading: heading} }
 
 func (t *table) add(cells ...string) { t.Rows = append(t.Rows, cells) }
 
+func (t *table) insertColumn(at int, heading string, cellOf func(row int) string) {
+	t.Heading = slices.Insert(t.Heading, at, heading)
+	for i, row := range t.Rows {
+		t.Rows[i] = slices.Insert(row, at, cellOf(i))
+	}
+}
+
 // abridgedRows leaves out the middle of a long table.
 func (t *table) abridgedRows() [][]string {
 	if len(t.Rows) <= maxRows {

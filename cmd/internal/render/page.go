@@ -29,11 +29,30 @@ type section struct {
 	PerColumn *table
 	Cause     string
 	Facts     *table
-	Samples   *table
+	Samples   *samples
+	// Consequence follows the summary.
+	Consequence string
+}
+
+// samples are rows whose changed values are marked.
+type samples struct {
+	Heading []string
+	Rows    []sampleRow
+}
+
+type sampleRow struct {
+	Label string
+	Cells []sampleCell
+}
+
+type sampleCell struct {
+	Text      string
+	IsChanged bool
 }
 
 // DiffPage writes the diffs of one or more tables as one page of HTML, which loads nothing else and runs no script.
-func DiffPage(out io.Writer, diffs ...lakehouse.Diff) error {
+// The advice, if there is any, says what to do next.
+func DiffPage(out io.Writer, advice string, diffs ...lakehouse.Diff) error {
 	functions := template.FuncMap{"number": number, "change": percentage, "comma": humanize.Comma}
 	layout, err := template.New("page").Funcs(functions).Parse(pageTemplate)
 	if err != nil {
@@ -43,27 +62,61 @@ func DiffPage(out io.Writer, diffs ...lakehouse.Diff) error {
 	for _, diff := range diffs {
 		sections = append(sections, sectionOf(diff))
 	}
-	return layout.Execute(out, sections)
+	return layout.Execute(out, map[string]any{"Sections": sections, "Advice": advice})
 }
 
 func sectionOf(diff lakehouse.Diff) section {
 	perSlice := withTypesetArrows(diffBySlice(diff))
 	content := section{
-		Cause:     causeOf(diff),
-		Facts:     asTable(diffFacts(diff)),
-		Samples:   samplesOf(diff),
-		Diff:      diff,
-		Summary:   diffSummary(diff),
-		Selection: selectionOf(diff),
-		Sheets:    calendarOf(diff, perSlice),
-		Charts:    chartsOf(diff),
-		PerSlice:  perSlice,
-		PerColumn: diffByColumn(diff),
+		Cause:       causeOf(diff),
+		Facts:       asTable(diffFacts(diff)),
+		Samples:     withMarks(samplesOf(diff, len(diff.Total.Columns))),
+		Consequence: consequenceOf(diff),
+		Diff:        diff,
+		Summary:     diffSummary(diff),
+		Selection:   selectionOf(diff),
+		Sheets:      calendarOf(diff, perSlice),
+		Charts:      chartsOf(diff),
+		PerSlice:    perSlice,
+		PerColumn:   diffByColumn(diff),
 	}
 	for _, i := range summedColumns(diff, maxSumsListed) {
 		content.Headline = append(content.Headline, diff.Total.Columns[i])
 	}
 	return content
+}
+
+func consequenceOf(diff lakehouse.Diff) string {
+	switch {
+	case diff.Staged:
+		return "Nothing has been published."
+	case diff.Run == "":
+		return "Nothing has been written."
+	}
+	return "Nothing else in the table was touched. Whatever was built from the changed slices should be rebuilt."
+}
+
+// withMarks marks the values in which a row after differs from the row before.
+func withMarks(list *table) *samples {
+	if list == nil {
+		return nil
+	}
+	marked := &samples{Heading: list.Heading}
+	for i, row := range list.Rows {
+		partner := row
+		switch row[0] {
+		case beforeLabel:
+			partner = list.Rows[i+1]
+		case afterLabel:
+			partner = list.Rows[i-1]
+		}
+		shown := sampleRow{Label: row[0]}
+		for column := 1; column < len(row); column++ {
+			shown.Cells = append(shown.Cells, sampleCell{Text: row[column], IsChanged: row[column] != partner[column]})
+		}
+		marked.Rows = append(marked.Rows, shown)
+	}
+	return marked
 }
 
 // asTable has a row for each fact that says something, and no heading.
@@ -87,9 +140,16 @@ func withTypesetArrows(list *table) *table {
 }
 
 func chartsOf(diff lakehouse.Diff) []chart {
+	if len(diff.Slices) == 0 {
+		return nil
+	}
 	var rows []point
 	for _, slice := range diff.Slices {
-		rows = append(rows, point{slice: slice.Name, before: new(float64(slice.RowsBefore)), after: new(float64(slice.RowsAfter))})
+		counts := point{slice: slice.Name, before: new(float64(slice.RowsBefore))}
+		if slice.Problem == "" {
+			counts.after = new(float64(slice.RowsAfter))
+		}
+		rows = append(rows, counts)
 	}
 	charts := []chart{chartOf("Rows", rows)}
 	for _, i := range summedColumns(diff, maxSumCharts) {

@@ -204,7 +204,7 @@ func diffOf(grain sqlgen.Grain, starts ...string) lakehouse.Diff {
 func pageOf(t *testing.T, diff lakehouse.Diff) string {
 	t.Helper()
 	var page strings.Builder
-	require.NoError(t, render.DiffPage(&page, diff))
+	require.NoError(t, render.DiffPage(&page, "", diff))
 	return page.String()
 }
 

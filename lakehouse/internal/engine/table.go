@@ -53,6 +53,8 @@ type Description struct {
 	// Checksums is set if a table with no versions can tell that a slice has changed without reading its rows.
 	// It then takes the place of [Checksums].
 	Checksums func(ctx context.Context, some []sqlgen.Slice) ([]string, error)
+	// Sweeper is optional.
+	Sweeper Sweeper
 	// Evidence may be set by an engine that has a [Shelver].
 	Evidence Evidence
 	// Timeline shows what a program has done to a table that keeps versions. It is otherwise nil.

@@ -27,9 +27,6 @@ var rowDialect = rowcheck.Dialect{
 	Text:       "TEXT",
 	RowsAsJSON: "group_concat('{}', chr(9))", // SQLite cannot spell a row whose columns it is not told
 	RowHash:    func(columns []string) string { return "row_hash(" + strings.Join(columns, ", ") + ")" },
-	Checksum: func(columns []string) string {
-		return "sum(row_hash(" + strings.Join(columns, ", ") + "))"
-	},
 }
 
 // database is one connection to SQLite, which lives as long as its tables.

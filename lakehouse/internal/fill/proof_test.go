@@ -18,8 +18,8 @@ type tallies struct {
 }
 
 func (*tallies) Dialect() rowcheck.Dialect {
-	checksum := func(columns []string) string { return "checksum(" + strings.Join(columns, ", ") + ")" }
-	return rowcheck.Dialect{Dialect: token.DuckDB, Text: "VARCHAR", Checksum: checksum}
+	hash := func(columns []string) string { return "hash(" + strings.Join(columns, ", ") + ")" }
+	return rowcheck.Dialect{Dialect: token.DuckDB, Text: "VARCHAR", RowHash: hash}
 }
 
 func (t *tallies) Rows(_ context.Context, query string) ([]rowcheck.Row, error) {
@@ -37,6 +37,6 @@ func TestAProofNeedsTheSameCountAndChecksum(t *testing.T) {
 		} else {
 			require.ErrorContains(t, err, WouldChangeOthers)
 		}
-		require.Equal(t, 2, strings.Count(runner.asked, `checksum("day", "id")`))
+		require.Equal(t, 2, strings.Count(runner.asked, `sum(hash("day", "id"))`))
 	}
 }

@@ -67,11 +67,12 @@ func (t Table) strictProfiler() rowcheck.Profiler {
 	return rowcheck.Profiler{Runner: t.Reader(), Key: t.Reader().Key(), Columns: t.Describe().Columns}
 }
 
-// jobProfiler leaves out the job's audit columns, which may differ between two runs of its query.
+// jobProfiler leaves out the job's audit columns, which may differ between two runs of its query. Its checksums are not stored.
 func (t Table) jobProfiler() rowcheck.Profiler {
 	profiler := t.strictProfiler()
 	profiler.Ignored = t.Job.Audit
 	profiler.RowKey = t.RowKey()
+	profiler.Quick = true
 	return profiler
 }
 
@@ -131,6 +132,7 @@ type Change struct {
 	Slice         sqlgen.Slice
 	Before, After Reading
 	Rows          *RowChanges // nil unless they were compared one by one
+	RowsErr       error       // why they could not be, though both sides were read
 }
 
 var errNotKept = errors.New("the table did not keep them")

@@ -18,129 +18,12 @@ type Comparison struct {
 	Copies int64
 	// Columns has an entry for each of the profiler's. That of an ignored column is zero.
 	Columns []ColumnComparison
-
-	// examples holds the hashes of a few keys of each kind of difference.
-	examples [kindsOfDifference][]string
 }
 
 // ColumnComparison is how one column differs.
 type ColumnComparison struct {
 	Changed int64 // of the rows that keep their key
 	Differs bool  // its values, taken apart from their rows, are others
-}
-
-// The kinds of difference, in the order in which samples show them.
-const (
-	changedRow = iota
-	removedRow
-	addedRow
-	kindsOfDifference
-)
-
-// exampleBuckets is into how many groups a slice's differences are hashed. Each group gives one example of each kind,
-// which needs neither a sort nor a window over all of them.
-const exampleBuckets = 16
-
-// Compare sets two queries' rows against one another, for each of these neighbouring slices.
-// The engine groups the rows by their hashes, and sends back only counts.
-func (p Profiler) Compare(ctx context.Context, oldRows, newRows string, batch []sqlgen.Slice) ([]Comparison, error) {
-	rows, err := p.Runner.Rows(ctx, p.comparisonQuery(oldRows, newRows, batch))
-	if err != nil {
-		return nil, err
-	}
-	comparisons := make([]Comparison, len(batch))
-	balances := make([][]uint64, len(batch))
-	for i := range batch {
-		comparisons[i].Columns = make([]ColumnComparison, len(p.Columns))
-		balances[i] = make([]uint64, len(p.Columns))
-	}
-	for _, row := range rows {
-		if row[0] != nil {
-			position := countAt(row, 0)
-			p.addBucket(&comparisons[position], balances[position], row[1:])
-		}
-	}
-	for i := range batch {
-		for column, balance := range balances[i] {
-			comparisons[i].Columns[column].Differs = balance != 0
-		}
-	}
-	return comparisons, nil
-}
-
-// bothSides has a row for each old and new row: its slice, its side as -1 or 1, the hashes of its key and of itself, and its columns.
-func (p Profiler) bothSides(oldRows, newRows string, batch []sqlgen.Slice) string {
-	d := p.Runner.Dialect()
-	compared := d.quote(p.comparedColumns())
-	keyHash := d.RowHash(compared)
-	if len(p.RowKey) > 0 {
-		keyHash = d.RowHash(d.quote(p.RowKey))
-	}
-	side := func(sign, query string) string {
-		return fmt.Sprintf("SELECT %s AS lakefill_slice, %s AS lakefill_side, %s AS lakefill_key, %s AS lakefill_row, %s "+
-			"FROM (%s\n) AS lakefill_a",
-			p.Key.Index(d.Dialect, batch...), sign, keyHash, d.RowHash(compared), strings.Join(compared, ", "), query)
-	}
-	return "(" + side("-1", oldRows) + "\nUNION ALL " + side("1", newRows) + ") AS lakefill_sides"
-}
-
-// comparisonQuery groups three times: by the whole row, so that equal rows cancel out; by the key, so that what is left
-// pairs up; and by a bucket of the slice.
-func (p Profiler) comparisonQuery(oldRows, newRows string, batch []sqlgen.Slice) string {
-	d := p.Runner.Dialect()
-	ofRow := []string{"sum(lakefill_side) AS lakefill_gain", "max(lakefill_side) AS lakefill_kept"}
-	ofKey := []string{
-		"sum(CASE WHEN lakefill_gain > 0 THEN lakefill_gain ELSE 0 END) AS lakefill_new",
-		"sum(CASE WHEN lakefill_gain < 0 THEN -lakefill_gain ELSE 0 END) AS lakefill_old",
-		"sum(CASE WHEN lakefill_gain < 0 AND lakefill_kept > 0 THEN -lakefill_gain ELSE 0 END) AS lakefill_copies",
-	}
-	const paired = "CASE WHEN lakefill_new < lakefill_old THEN lakefill_new ELSE lakefill_old END"
-	ofBucket := []string{
-		"lakefill_slice", "sum(lakefill_new)", "sum(lakefill_old)", "sum(" + paired + ")", "sum(lakefill_copies)",
-		"min(CASE WHEN lakefill_new > 0 AND lakefill_old > 0 THEN lakefill_key END)",
-		"min(CASE WHEN lakefill_new = 0 THEN lakefill_key END)",
-		"min(CASE WHEN lakefill_old = 0 THEN lakefill_key END)",
-	}
-	for i, column := range d.quote(p.comparedColumns()) {
-		// A column's balance is 0 if both sides have the same values in it. The remainder keeps the sums from overflowing.
-		ofRow = append(ofRow, fmt.Sprintf("min(CAST(%s %% 2147483647 AS BIGINT)) AS lakefill_v%d", d.RowHash([]string{column}), i))
-		ofKey = append(ofKey, fmt.Sprintf("sum(lakefill_gain * lakefill_v%d) AS lakefill_b%[1]d", i))
-		ofKey = append(ofKey, fmt.Sprintf("min(lakefill_v%d) <> max(lakefill_v%[1]d) AS lakefill_d%[1]d", i))
-		ofBucket = append(ofBucket, fmt.Sprintf("sum(CASE WHEN lakefill_d%d THEN %s ELSE 0 END)", i, paired))
-		ofBucket = append(ofBucket, fmt.Sprintf("sum(lakefill_b%d)", i))
-	}
-	byRow := fmt.Sprintf("SELECT lakefill_slice, lakefill_key, %s FROM %s GROUP BY lakefill_slice, lakefill_key, lakefill_row",
-		strings.Join(ofRow, ", "), p.bothSides(oldRows, newRows, batch))
-	byKey := fmt.Sprintf("SELECT lakefill_slice, lakefill_key, %s FROM (%s) AS lakefill_rows WHERE lakefill_gain <> 0 "+
-		"GROUP BY lakefill_slice, lakefill_key", strings.Join(ofKey, ", "), byRow)
-	return fmt.Sprintf("SELECT %s FROM (%s) AS lakefill_keys GROUP BY lakefill_slice, abs(lakefill_key %% %d)",
-		d.selectAsText(ofBucket), byKey, exampleBuckets)
-}
-
-// addBucket takes a row of comparisonQuery, from its counts on.
-func (p Profiler) addBucket(c *Comparison, balances []uint64, row Row) {
-	paired := countAt(row, 2)
-	c.Added += countAt(row, 0) - paired
-	c.Removed += countAt(row, 1) - paired
-	c.Changed += paired
-	c.Copies += countAt(row, 3)
-
-	examples := row[4 : 4+kindsOfDifference]
-	for kind, hash := range examples {
-		if hash != nil {
-			c.examples[kind] = append(c.examples[kind], *hash)
-			slices.Sort(c.examples[kind]) // buckets come in any order
-		}
-	}
-	ofColumns := row[4+kindsOfDifference:]
-	for i, column := range p.Columns {
-		if hasName(p.Ignored, column.Name) {
-			continue
-		}
-		c.Columns[i].Changed += countAt(ofColumns, 0)
-		balances[i] += checksumAt(ofColumns, 1)
-		ofColumns = ofColumns[2:]
-	}
 }
 
 // Add takes in the comparison of another slice.
@@ -156,4 +39,233 @@ func (c *Comparison) Add(more Comparison) {
 		c.Columns[i].Changed += column.Changed
 		c.Columns[i].Differs = c.Columns[i].Differs || column.Differs
 	}
+}
+
+// Compared is all that [Profiler.Compare] learns of one slice.
+type Compared struct {
+	Before, After Profile
+	Comparison    Comparison
+	Samples       []Sample
+}
+
+// Compare sets two queries' rows against one another, for each of these neighbouring slices, with up to this many samples of each.
+// It also counts the new rows that are in none of the slices.
+//
+// It is one statement that runs each query once, so all of its answer is about one result, even of a query that never gives the same.
+func (p Profiler) Compare(
+	ctx context.Context, oldRows, newRows string, batch []sqlgen.Slice, samples int,
+) (all []Compared, strays int64, err error) {
+	statement := comparing{Profiler: p, d: p.Runner.Dialect(), batch: batch, samples: samples}
+	rows, err := p.Runner.Rows(ctx, statement.sql(oldRows, newRows))
+	if err != nil {
+		return nil, 0, err
+	}
+	answers := make([]answer, len(batch))
+	for _, row := range rows {
+		part, slice, values := row.Text(0), row[1], row[2:]
+		switch {
+		case slice != nil:
+			answers[countAt(row, 1)].take(part, values)
+		case part == profilePart && values.Text(0) == newSide:
+			strays = countAt(values, 1)
+		}
+	}
+	for _, ofSlice := range answers {
+		all = append(all, statement.read(ofSlice))
+	}
+	return all, strays, nil
+}
+
+// The parts of the statement's result. Each row starts with its part and the position of its slice.
+const (
+	profilePart = "profile"
+	countsPart  = "counts"
+	samplePart  = "sample"
+)
+
+// The sides are numbers, whose sum over the copies of a row is how many the slice gains.
+const (
+	oldSide = "-1"
+	newSide = "1"
+)
+
+// comparing spells the statement of [Profiler.Compare], and reads its result.
+type comparing struct {
+	Profiler
+	d       Dialect
+	batch   []sqlgen.Slice
+	samples int
+}
+
+// part is one branch of the statement.
+type part struct {
+	name   string
+	values []string
+	from   string // the rest of its SELECT
+}
+
+func (c comparing) sql(oldRows, newRows string) string {
+	steps := []string{
+		c.d.once("lakefill_sides", c.bothSides(oldRows, newRows)),
+		"lakefill_differences AS (" + c.differences() + ")",
+	}
+	parts := []part{c.profiles(), c.counts()}
+	if c.samples > 0 {
+		steps[1] = c.d.once("lakefill_differences", c.differences())
+		parts = append(parts, c.sampleRows())
+	}
+
+	width := 0
+	for _, part := range parts {
+		width = max(width, len(part.values))
+	}
+	var branches []string
+	for _, part := range parts {
+		padding := slices.Repeat([]string{"NULL"}, width-len(part.values))
+		list := slices.Concat([]string{c.d.QuoteText(part.name), "lakefill_slice"}, part.values, padding)
+		branches = append(branches, "SELECT "+c.d.selectAsText(list)+" FROM "+part.from)
+	}
+	return "WITH " + strings.Join(steps, ",\n") + "\n" + strings.Join(branches, "\nUNION ALL ")
+}
+
+// hashOfColumn names the hash of a column's value, by the column's position among all.
+func hashOfColumn(position int) string { return fmt.Sprint("lakefill_h", position) }
+
+// bothSides has a row for each old and new row: its slice, its side, its columns, and the hashes of itself, its key and each value.
+func (c comparing) bothSides(oldRows, newRows string) string {
+	list := []string{
+		c.Key.Index(c.d.Dialect, c.batch...) + " AS lakefill_slice",
+		c.hash(c.comparedColumns()) + " AS lakefill_row",
+		c.hash(c.pairingColumns()) + " AS lakefill_key",
+	}
+	for _, position := range c.comparedPositions() {
+		list = append(list, c.hash([]string{c.Columns[position].Name})+" AS "+hashOfColumn(position))
+	}
+	side := func(sign, query string) string {
+		return fmt.Sprintf("SELECT %s AS lakefill_side, * FROM (%s\n) AS lakefill_a", sign, query)
+	}
+	return fmt.Sprintf("SELECT %s, * FROM (%s\nUNION ALL %s) AS lakefill_b",
+		strings.Join(list, ", "), side(oldSide, oldRows), side(newSide, newRows))
+}
+
+// pairingColumns are the key's. Without one, the first column that is not the partition's is only used to choose the samples,
+// so that the rows which are shown as removed and as added are likely to be about the same things.
+func (c comparing) pairingColumns() []string {
+	if len(c.RowKey) > 0 {
+		return c.RowKey
+	}
+	compared := c.comparedColumns()
+	first := slices.IndexFunc(compared, func(name string) bool { return !hasName(c.Key.Columns(), name) })
+	return []string{compared[max(first, 0)]}
+}
+
+// changeablePositions are those of the columns in which a row that keeps its key can change.
+func (c comparing) changeablePositions() []int {
+	return slices.DeleteFunc(c.comparedPositions(), func(position int) bool {
+		return len(c.RowKey) == 0 || hasName(c.RowKey, c.Columns[position].Name)
+	})
+}
+
+func changeOfColumn(position int) string { return fmt.Sprint("lakefill_d", position) }
+
+// differences has a row for each key that differs or, with no key, for each distinct row that does. It says how many rows
+// only the new side has and only the old, which columns change, and the hash of one such row of each side.
+func (c comparing) differences() string {
+	// Equal rows cancel out first.
+	ofRow := []string{"CAST(sum(lakefill_side) AS BIGINT) AS lakefill_gain", "max(lakefill_side) AS lakefill_kept"}
+	for _, position := range c.changeablePositions() {
+		// The remainder keeps the sums below from overflowing.
+		ofRow = append(ofRow, fmt.Sprintf("CAST(min(%s) %% 2147483647 AS BIGINT) AS %[1]s", hashOfColumn(position)))
+	}
+	byRow := fmt.Sprintf("SELECT lakefill_slice, lakefill_key, lakefill_row, %s FROM lakefill_sides "+
+		"GROUP BY lakefill_slice, lakefill_key, lakefill_row HAVING sum(lakefill_side) <> 0", strings.Join(ofRow, ", "))
+
+	// With a key, what is left pairs up.
+	sum, first, grouping := "", "", ""
+	if len(c.RowKey) > 0 {
+		sum, first, grouping = "sum", "min", " GROUP BY lakefill_slice, lakefill_key"
+	}
+	list := []string{
+		sum + "(CASE WHEN lakefill_gain > 0 THEN lakefill_gain ELSE 0 END) AS lakefill_new",
+		sum + "(CASE WHEN lakefill_gain < 0 THEN -lakefill_gain ELSE 0 END) AS lakefill_old",
+		sum + "(CASE WHEN lakefill_gain < 0 AND lakefill_kept > 0 THEN -lakefill_gain ELSE 0 END) AS lakefill_copies",
+		first + "(CASE WHEN lakefill_gain > 0 THEN lakefill_row END) AS lakefill_new_row",
+		first + "(CASE WHEN lakefill_gain < 0 THEN lakefill_row END) AS lakefill_old_row",
+	}
+	for _, position := range c.changeablePositions() {
+		// The two are equal if both sides have the same values, or if all of the key's rows have one value.
+		const changes = "sum(lakefill_gain * %[1]s) <> sum(lakefill_gain) * min(%[1]s) AS %[2]s"
+		list = append(list, fmt.Sprintf(changes, hashOfColumn(position), changeOfColumn(position)))
+	}
+	return fmt.Sprintf("SELECT lakefill_slice, lakefill_key, %s FROM (%s) AS lakefill_rows%s", strings.Join(list, ", "), byRow, grouping)
+}
+
+// profiles gives, for each side, its profile and then the sum of each compared column's hashes.
+func (c comparing) profiles() part {
+	values := append([]string{"lakefill_side", "count(*)", "sum(lakefill_row)"}, c.columnAggregates()...)
+	for _, position := range c.comparedPositions() {
+		values = append(values, "sum("+hashOfColumn(position)+")")
+	}
+	return part{name: profilePart, values: values, from: "lakefill_sides GROUP BY lakefill_slice, lakefill_side"}
+}
+
+func (c comparing) counts() part {
+	const paired = "CASE WHEN lakefill_new < lakefill_old THEN lakefill_new ELSE lakefill_old END"
+	values := []string{"sum(lakefill_new)", "sum(lakefill_old)", "sum(" + paired + ")", "sum(lakefill_copies)"}
+	for _, position := range c.changeablePositions() {
+		values = append(values, fmt.Sprintf("sum(CASE WHEN %s THEN %s ELSE 0 END)", changeOfColumn(position), paired))
+	}
+	return part{name: countsPart, values: values, from: "lakefill_differences GROUP BY lakefill_slice"}
+}
+
+// answer is one slice's rows of the result, without their part and slice. A side with no rows has none, nor has a slice with no difference.
+type answer struct {
+	before, after Row
+	counts        Row
+	samples       []Row
+}
+
+func (a *answer) take(part string, values Row) {
+	switch {
+	case part == countsPart:
+		a.counts = values
+	case part == samplePart:
+		a.samples = append(a.samples, values)
+	case values.Text(0) == oldSide:
+		a.before = values[1:]
+	default:
+		a.after = values[1:]
+	}
+}
+
+func (c comparing) read(a answer) Compared {
+	before, oldHashes := c.readSide(a.before)
+	after, newHashes := c.readSide(a.after)
+	comparison := Comparison{Columns: make([]ColumnComparison, len(c.Columns))}
+	for position := range c.Columns {
+		comparison.Columns[position].Differs = oldHashes[position] != newHashes[position]
+	}
+	if a.counts != nil {
+		comparison.Changed = countAt(a.counts, 2)
+		comparison.Added = countAt(a.counts, 0) - comparison.Changed
+		comparison.Removed = countAt(a.counts, 1) - comparison.Changed
+		comparison.Copies = countAt(a.counts, 3)
+		for i, position := range c.changeablePositions() {
+			comparison.Columns[position].Changed = countAt(a.counts, 4+i)
+		}
+	}
+	return Compared{Before: before, After: after, Comparison: comparison, Samples: c.readSamples(a.samples)}
+}
+
+// readSide gives a side's profile, and the sum of each column's hashes.
+func (c comparing) readSide(row Row) (Profile, []uint64) {
+	hashes := make([]uint64, len(c.Columns))
+	if row == nil {
+		return emptyProfile(len(c.Columns)), hashes
+	}
+	afterProfile := row[2+2*len(c.Columns):]
+	for i, position := range c.comparedPositions() {
+		hashes[position] = checksumAt(afterProfile, i)
+	}
+	return c.parseProfile(row), hashes
 }

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"math"
 	"math/big"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -57,8 +58,10 @@ type Profiler struct {
 	Runner  Runner
 	Key     *sqlgen.Key // whose columns get no totals
 	Columns []Column
-	Ignored []string // the columns that are left out of checksums
+	Ignored []string // the columns that are left out of checksums, and get no totals
 	RowKey  []string // the columns that identify a row, which get no totals either
+	// Quick allows checksums that mean nothing to another process.
+	Quick bool
 	// OnlyCounts still reads every value, but leaves all of a slice's profile except Rows without meaning.
 	OnlyCounts bool
 }
@@ -72,6 +75,26 @@ func (p Profiler) comparedColumns() []string {
 		}
 	}
 	return names
+}
+
+func (p Profiler) comparedPositions() []int {
+	var positions []int
+	for position, column := range p.Columns {
+		if !hasName(p.Ignored, column.Name) {
+			positions = append(positions, position)
+		}
+	}
+	return positions
+}
+
+// hash is a whole number for a row's values in these columns, which are spelled as the table does.
+func (p Profiler) hash(names []string) string {
+	d := p.Runner.Dialect()
+	if !p.Quick || d.QuickHash == nil {
+		return d.RowHash(d.quote(names))
+	}
+	isOther := func(column Column) bool { return !slices.Contains(names, column.Name) }
+	return d.QuickHash(slices.DeleteFunc(slices.Clone(p.Columns), isOther))
 }
 
 // summedColumns are those whose NULLs are counted, and whose values are added up if they are numbers.
@@ -118,20 +141,28 @@ func (p Profiler) Result(ctx context.Context, query string, slice sqlgen.Slice) 
 // profileQuery gives a row for each slice: its position, its count and checksum, and then each column's count and total.
 func (p Profiler) profileQuery(query string, batch []sqlgen.Slice) string {
 	d := p.Runner.Dialect()
-	checksum := d.Checksum
+	checksum := "sum(" + p.hash(p.comparedColumns()) + ")"
 	if p.OnlyCounts && d.Touch != nil {
-		checksum = d.Touch
+		checksum = d.Touch(d.quote(p.comparedColumns()))
 	}
-	list := []string{"lakefill_slice", "count(*)", checksum(d.quote(p.comparedColumns()))}
+	list := append([]string{"lakefill_slice", "count(*)", checksum}, p.columnAggregates()...)
+	numbered := fmt.Sprintf("SELECT %s AS lakefill_slice, * FROM (%s\n) AS lakefill_a", p.Key.Index(d.Dialect, batch...), query)
+	return fmt.Sprintf("SELECT %s FROM (%s) AS lakefill_b GROUP BY lakefill_slice", d.selectAsText(list), numbered)
+}
+
+// columnAggregates gives each column's count and total.
+func (p Profiler) columnAggregates() []string {
+	d := p.Runner.Dialect()
+	unsummed := slices.Concat(p.Key.Columns(), p.RowKey, p.Ignored)
+	var list []string
 	for _, column := range p.summedColumns() {
 		total := "NULL"
-		if column.Kind != Other && !hasName(p.Key.Columns(), column.Name) && !hasName(p.RowKey, column.Name) {
+		if column.Kind != Other && !hasName(unsummed, column.Name) {
 			total = d.sum(column)
 		}
 		list = append(list, "count("+d.QuoteName(column.Name)+")", total)
 	}
-	numbered := fmt.Sprintf("SELECT %s AS lakefill_slice, * FROM (%s\n) AS lakefill_a", p.Key.Index(d.Dialect, batch...), query)
-	return fmt.Sprintf("SELECT %s FROM (%s) AS lakefill_b GROUP BY lakefill_slice", d.selectAsText(list), numbered)
+	return list
 }
 
 // parseProfile reads a row of profileQuery, from its count on.

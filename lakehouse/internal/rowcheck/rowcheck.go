@@ -16,12 +16,27 @@ type Dialect struct {
 	Text string // the name of the string type
 	// RowsAsJSON is an aggregate over a table lakefill_row: each row as JSON, joined by tabs.
 	RowsAsJSON string
-	// Checksum is an aggregate of these quoted columns, a whole number that does not depend on the rows' order.
-	Checksum func(columns []string) string
-	// RowHash is a whole number for one row of these quoted columns.
+	// RowHash is a whole number for one row of these quoted columns. Its sums are stored, so it must not change.
 	RowHash func(columns []string) string
+	// QuickHash is optional: a cheaper hash, which is never stored.
+	QuickHash func(columns []Column) string
+	// Once is optional: it spells an entry of a WITH clause whose query runs once, however often it is named.
+	// The default is AS MATERIALIZED.
+	Once func(name, query string) string
+	// SumsOverflow means that the sum of integers has their own range.
+	SumsOverflow bool
 	// Touch is optional: an aggregate that is cheaper than Checksum, and also fails if a value cannot be read.
 	Touch func(columns []string) string
+}
+
+// Checksum is an aggregate of these quoted columns, a whole number that does not depend on the rows' order.
+func (d Dialect) Checksum(columns []string) string { return "sum(" + d.RowHash(columns) + ")" }
+
+func (d Dialect) once(name, query string) string {
+	if d.Once != nil {
+		return d.Once(name, query)
+	}
+	return name + " AS MATERIALIZED (" + query + ")"
 }
 
 // Row holds each value as text, or nil for NULL.
@@ -59,7 +74,7 @@ const (
 )
 
 func (d Dialect) sum(c Column) string {
-	if c.Kind == Integer { // whose own sum may overflow
+	if c.Kind == Integer && d.SumsOverflow {
 		return fmt.Sprintf("sum(CAST(%s AS DECIMAL(38, 0)))", d.QuoteName(c.Name))
 	}
 	return "sum(" + d.QuoteName(c.Name) + ")"

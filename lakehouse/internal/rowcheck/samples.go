@@ -1,15 +1,12 @@
 package rowcheck
 
 import (
-	"context"
+	"cmp"
 	"fmt"
 	"slices"
-	"strings"
-
-	"github.com/lakefill/lakefill/sqlgen"
 )
 
-// MostSamples is how many a comparison can be counted on to have, if that many rows differ.
+// MostSamples is how many a comparison gives for one slice, at most.
 const MostSamples = 10
 
 // mostSampleText is how many characters of a value a sample holds.
@@ -20,83 +17,50 @@ type Sample struct {
 	Before, After map[string]*string
 }
 
-// Samples reads up to this many differing rows of each slice, whose comparisons [Profiler.Compare] has given for the same queries.
-func (p Profiler) Samples(
-	ctx context.Context, oldRows, newRows string, batch []sqlgen.Slice, compared []Comparison, most int,
-) ([][]Sample, error) {
-	chosen := make([][]string, len(batch))
-	for i, comparison := range compared {
-		chosen[i] = comparison.chooseExamples(most)
+// sampleRows gives the old and the new row of the first few differences of each kind: changed, removed and added.
+// Each has the difference's rank within its kind, the kind, the side, and the values.
+func (c comparing) sampleRows() part {
+	const kind = "CASE WHEN lakefill_new = 0 THEN 1 WHEN lakefill_old = 0 THEN 2 ELSE 0 END"
+	const rank = "row_number() OVER (PARTITION BY lakefill_slice, lakefill_kind ORDER BY lakefill_key)"
+	kinds := "SELECT lakefill_slice, lakefill_key, lakefill_old_row, lakefill_new_row, " + kind + " AS lakefill_kind FROM lakefill_differences"
+	ranked := fmt.Sprintf("SELECT %s AS lakefill_rank, * FROM (%s) AS lakefill_kinds", rank, kinds)
+
+	const chosenRow = "CASE WHEN lakefill_sign < 0 THEN lakefill_old_row ELSE lakefill_new_row END"
+	signs := "SELECT " + oldSide + " AS lakefill_sign UNION ALL SELECT " + newSide
+	chosen := fmt.Sprintf("SELECT lakefill_slice AS lakefill_of, lakefill_rank, lakefill_kind, lakefill_sign, %s AS lakefill_chosen "+
+		"FROM (%s) AS lakefill_ranked CROSS JOIN (%s) AS lakefill_signs WHERE lakefill_rank <= %d", chosenRow, ranked, signs, c.samples)
+
+	values := []string{"lakefill_rank", "lakefill_kind", "lakefill_sign"}
+	for _, column := range c.d.quote(c.comparedColumns()) {
+		// A row may have any number of copies.
+		values = append(values, fmt.Sprintf("min(substr(%s, 1, %d))", c.d.AsText(column), mostSampleText))
 	}
-	samples := make([][]Sample, len(batch))
-	keys := slices.Concat(chosen...)
-	if len(keys) == 0 {
-		return samples, nil
-	}
-	rows, err := p.Runner.Rows(ctx, p.samplesQuery(oldRows, newRows, batch, keys))
-	if err != nil {
-		return nil, err
-	}
-	for i := range batch {
-		for _, key := range chosen[i] {
-			// A query that gives other rows each time may no longer have this one.
-			if sample := p.sampleOf(rows, i, key); sample.Before != nil || sample.After != nil {
-				samples[i] = append(samples[i], sample)
-			}
-		}
-	}
-	return samples, nil
+	from := fmt.Sprintf("lakefill_sides JOIN (%s) AS lakefill_examples ON lakefill_row = lakefill_chosen AND lakefill_slice = lakefill_of "+
+		"GROUP BY lakefill_slice, lakefill_rank, lakefill_kind, lakefill_sign", chosen)
+	return part{name: samplePart, values: values, from: from}
 }
 
-// chooseExamples takes from each kind of difference in turn.
-func (c Comparison) chooseExamples(most int) []string {
-	var chosen []string
-	for turn := range exampleBuckets {
-		for _, ofKind := range c.examples {
-			if turn < len(ofKind) && len(chosen) < most {
-				chosen = append(chosen, ofKind[turn])
-			}
-		}
+// readSamples takes from each kind of difference in turn.
+func (c comparing) readSamples(rows []Row) []Sample {
+	byRankAndKind := func(a, b Row) int {
+		return cmp.Or(cmp.Compare(countAt(a, 0), countAt(b, 0)), cmp.Compare(countAt(a, 1), countAt(b, 1)))
 	}
-	return chosen
-}
+	slices.SortFunc(rows, byRankAndKind)
 
-// samplesQuery gives one old and one new row of each of these keys, among those that the other side lacks.
-// A row of its result has the slice, the key, whether the row is new, and its values.
-func (p Profiler) samplesQuery(oldRows, newRows string, batch []sqlgen.Slice, keys []string) string {
-	d := p.Runner.Dialect()
-	var values, names []string
-	for i, column := range d.quote(p.comparedColumns()) {
-		names = append(names, fmt.Sprint("lakefill_v", i))
-		values = append(values, fmt.Sprintf("min(substr(%s, 1, %d)) AS %s", d.AsText(column), mostSampleText, names[i]))
-	}
-	const isNew = "CASE WHEN sum(lakefill_side) > 0 THEN 1 ELSE 0 END"
-	differing := fmt.Sprintf("SELECT lakefill_slice, lakefill_key, lakefill_row, %s AS lakefill_new, %s FROM %s WHERE %s IN ('%s') "+
-		"GROUP BY lakefill_slice, lakefill_key, lakefill_row HAVING sum(lakefill_side) <> 0",
-		isNew, strings.Join(values, ", "), p.bothSides(oldRows, newRows, batch), d.AsText("lakefill_key"), strings.Join(keys, "', '"))
-	// A key may have any number of rows.
-	const rank = "row_number() OVER (PARTITION BY lakefill_slice, lakefill_key, lakefill_new ORDER BY lakefill_row)"
-	list := append([]string{"lakefill_slice", "lakefill_key", "lakefill_new"}, names...)
-	return fmt.Sprintf("SELECT %s FROM (SELECT %s AS lakefill_rank, * FROM (%s) AS lakefill_rows) AS lakefill_ranked "+
-		"WHERE lakefill_rank = 1",
-		d.selectAsText(list), rank, differing)
-}
-
-func (p Profiler) sampleOf(rows []Row, position int, key string) Sample {
-	var sample Sample
-	for _, row := range rows {
-		if row.Text(0) != fmt.Sprint(position) || row.Text(1) != key {
-			continue
+	var samples []Sample
+	for i, row := range rows {
+		if i == 0 || byRankAndKind(rows[i-1], row) != 0 {
+			samples = append(samples, Sample{})
 		}
 		values := map[string]*string{}
-		for i, name := range p.comparedColumns() {
-			values[name] = row[3+i]
+		for column, name := range c.comparedColumns() {
+			values[name] = row[3+column]
 		}
-		if isNew := row.Text(2) == "1"; isNew {
+		if sample := &samples[len(samples)-1]; row.Text(2) == newSide {
 			sample.After = values
 		} else {
 			sample.Before = values
 		}
 	}
-	return sample
+	return samples[:min(len(samples), c.samples)]
 }

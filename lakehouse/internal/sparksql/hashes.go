@@ -10,12 +10,19 @@ import (
 // CheckDialect is how checks and diffs are spelled in Spark's SQL.
 func CheckDialect() rowcheck.Dialect {
 	return rowcheck.Dialect{
-		Dialect:    token.Spark,
-		Text:       "STRING",
-		RowsAsJSON: "concat_ws(chr(9), collect_list(" + asJSON("lakefill_row.*") + "))",
-		RowHash:    func(columns []string) string { return rowHash(strings.Join(columns, ", ")) },
-		Checksum:   func(columns []string) string { return "sum(" + rowHash(strings.Join(columns, ", ")) + ")" },
+		Dialect:      token.Spark,
+		Text:         "STRING",
+		RowsAsJSON:   "concat_ws(chr(9), collect_list(" + asJSON("lakefill_row.*") + "))",
+		RowHash:      func(columns []string) string { return rowHash(strings.Join(columns, ", ")) },
+		Once:         once,
+		SumsOverflow: true,
 	}
+}
+
+// once adds a condition that always holds, and that Spark counts as not deterministic. Spark then shares one shuffle of
+// the query's rows among its uses, where it would otherwise copy the query into each.
+func once(name, query string) string {
+	return name + " AS (SELECT * FROM (" + query + ") AS lakefill_once WHERE spark_partition_id() >= 0)"
 }
 
 // asJSON spells a list of columns as one text that keeps NULLs and microseconds.

@@ -17,6 +17,8 @@ type Error struct {
 	Line    int // of the query, from 1; 0 if unknown
 	Message string
 	Remedy  string
+
+	isOutOfMemory bool
 }
 
 func (e *Error) Error() string { return e.Message }
@@ -50,9 +52,16 @@ func explain(ctx context.Context, err error) error {
 	message = strings.ToValidUTF8(strings.TrimSpace(message), "?")
 	explained.Message = lineBreaks.ReplaceAllString(message, "\n  ")
 	if cause.Type == duckdb.ErrorTypeOutOfMemory {
+		explained.isOutOfMemory = true
 		explained.Remedy = "Raise " + option.MemoryLimit + ", or lower " + option.Concurrency + "."
 	}
 	return explained
+}
+
+// IsOutOfMemory reports whether a statement failed for lack of memory.
+func IsOutOfMemory(err error) bool {
+	explained, isOurs := errors.AsType[*Error](err)
+	return isOurs && explained.isOutOfMemory
 }
 
 const raisedPrefix = "lakefill: "

@@ -10,6 +10,21 @@ func (s *Session) LimitMemory(ctx context.Context, bytes int64) error {
 	return s.Exec(ctx, fmt.Sprintf("SET GLOBAL memory_limit = '%dB'", bytes))
 }
 
+// SpillEarly sets a limit that is about the least with which DuckDB's threads work well, and reports whether it could.
+func (s *Session) SpillEarly(ctx context.Context) bool {
+	const bytesPerThread, fewestThreads = 128 << 20, 4
+	var threads int64
+	if err := s.Row(ctx, "SELECT current_setting('threads')", &threads); err != nil {
+		return false
+	}
+	return s.LimitMemory(ctx, max(threads, fewestThreads)*bytesPerThread) == nil
+}
+
+// LiftMemoryLimit goes back to DuckDB's own. If that fails, so may a later statement, which will say that it lacks memory.
+func (s *Session) LiftMemoryLimit(ctx context.Context) {
+	_ = s.Exec(context.WithoutCancel(ctx), "RESET GLOBAL memory_limit")
+}
+
 // PaceWrites sets after how many rows a thread flushes a partitioned write. A memory limit of 0 is none.
 func (s *Session) PaceWrites(ctx context.Context, sorted bool, memoryLimit int64) error {
 	return s.Exec(ctx, fmt.Sprint("SET GLOBAL partitioned_write_flush_threshold = ", rowsPerFlush(sorted, memoryLimit)))

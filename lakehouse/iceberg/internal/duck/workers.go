@@ -24,16 +24,21 @@ func (s *Session) DismissWorkers(ctx context.Context, statements int) error {
 	return s.Exec(ctx, fmt.Sprint("SET GLOBAL external_threads = ", cores))
 }
 
+// RecallWorkers brings DuckDB's threads back.
+func (s *Session) RecallWorkers(ctx context.Context) {
+	if s.workersDismissed.Swap(false) {
+		// If this fails, the run is only slower.
+		_ = s.Exec(context.WithoutCancel(ctx), "SET GLOBAL external_threads = 1")
+	}
+}
+
 // RecallWorkersIfSlow brings DuckDB's threads back for good, unless ended is called soon.
 // They join the statements that are under way.
 func (s *Session) RecallWorkersIfSlow(ctx context.Context) (ended func()) {
 	recalled := make(chan struct{})
 	timer := time.AfterFunc(longStatement, func() {
 		defer close(recalled)
-		if s.workersDismissed.Swap(false) {
-			// If this fails, the run is only slower.
-			_ = s.Exec(context.WithoutCancel(ctx), "SET GLOBAL external_threads = 1")
-		}
+		s.RecallWorkers(ctx)
 	})
 	return func() {
 		hasFired := !timer.Stop()
