@@ -68,6 +68,9 @@ func (c *planCommand) planJobs(jobs lakehouse.PlannedJobs, subject commandSubjec
 		return err
 	}
 
+	if c.sealed || c.saved != nil && c.saved.Sealed {
+		tell(c.command, "The plan is sealed: whoever runs it can add only flags of pace and output.")
+	}
 	if c.out == "" {
 		return nil
 	}

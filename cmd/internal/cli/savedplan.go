@@ -2,6 +2,7 @@ package cli
 
 import (
 	"maps"
+	"os"
 	"slices"
 
 	"github.com/spf13/cobra"
@@ -133,7 +134,7 @@ func (b *backfiller) withJobs(args []string, use func(lakehouse.PlannedJobs, com
 	if b.saved == nil {
 		jobs, err := b.loadJobs(b.command, args[0], b.downstream)
 		if err != nil {
-			return err
+			return b.explainIfSavedPlan(args[0], err)
 		}
 		return use(jobs, subjectOfJobs(jobs))
 	}
@@ -143,6 +144,21 @@ func (b *backfiller) withJobs(args []string, use func(lakehouse.PlannedJobs, com
 	}
 	subject := commandSubject{word: "--plan=" + absolute(b.planPath), impliedFlags: b.saved.Flags}
 	return b.saved.Explain(use(jobs, subject))
+}
+
+// explainIfSavedPlan gives the error of a file that is no job, unless that file is a saved plan.
+func (b *backfiller) explainIfSavedPlan(path string, notAJob error) error {
+	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() {
+		return notAJob
+	}
+	if _, err := lakehouse.LoadPlan(path); err != nil {
+		return notAJob
+	}
+	return &sqlgen.InputError{
+		Path:   path,
+		Cause:  "this is a saved plan, and not a job",
+		Remedy: "Use: " + frame.ShellLine("lakefill", b.command.Name(), "--plan", path),
+	}
 }
 
 // checkIfSaved fails if the work is no longer what a saved plan has.

@@ -41,6 +41,9 @@ func (c *statusCommand) listRuns(command *cobra.Command, pool *connect.Pool) err
 	}
 	list.text = render.Runs(runs, pipelines, c.stateDir)
 	list.markdown = render.RunsMarkdown(runs, pipelines)
+	if c.table != "" && len(runs) == 0 {
+		list.text = "No runs on " + c.table + " are known to " + c.stateDir + " or to the table.\n"
+	}
 	if c.table != "" && c.format == formatText {
 		list.text += c.calendar(command, pool, runs)
 	}

@@ -2,6 +2,7 @@ package frame
 
 import (
 	"fmt"
+	"regexp"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -17,13 +18,18 @@ func Takes(what string) cobra.PositionalArgs {
 	}
 }
 
+var startsAsDate = regexp.MustCompile(`^\d{4}-\d\d`)
+
 // MayTake is [Takes] for an argument that may be left out.
 func MayTake(what string) cobra.PositionalArgs {
 	return func(command *cobra.Command, args []string) error {
-		if len(args) > 1 {
-			return fmt.Errorf("%s takes only %s, and was given %q too. If that is a part of a value, put the whole value in quotes",
-				command.Name(), what, strings.Join(args[1:], " "))
+		if len(args) <= 1 {
+			return nil
 		}
-		return nil
+		remedy := "If that is a part of a value, put the whole value in quotes."
+		if startsAsDate.MatchString(args[1]) && command.Flags().Lookup("dates") != nil {
+			remedy = "A date goes after --from, --to or --dates, and a list of them has commas and no spaces."
+		}
+		return fmt.Errorf("%s takes only %s, and was given %q too\n  %s", command.Name(), what, strings.Join(args[1:], " "), remedy)
 	}
 }
