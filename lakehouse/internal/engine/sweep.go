@@ -10,7 +10,7 @@ type Sweeper interface {
 	SweepSlice(ctx context.Context, work func(context.Context) error) error
 }
 
-// Sweep describes the reading of many slices' new rows, one query each.
+// Sweep describes the reading of many slices' new rows, with the job's query run once for each.
 type Sweep struct {
 	Slices      int
 	Concurrency int

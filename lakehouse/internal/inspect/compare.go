@@ -44,7 +44,7 @@ func (t Table) CompareRows(ctx context.Context, changes []Change, writes ledger.
 		err := errors.Join(oldErr, newErr)
 		var compared []rowcheck.Compared
 		if err == nil {
-			compared, _, err = t.jobProfiler().Compare(ctx, oldRows, newRows, batch, samples)
+			compared, _, err = t.jobProfiler().Compare(ctx, oldRows, []string{newRows}, batch, samples)
 		}
 		if firstErr == nil {
 			firstErr = err

@@ -70,17 +70,80 @@ func (needsNoSweeper) SweepSlice(ctx context.Context, work func(context.Context)
 	return work(ctx)
 }
 
+// These bound the slices that share a statement.
+const (
+	mostSlicesTogether  = 8
+	mostOldRowsTogether = 250_000
+)
+
 func (p previewing) computeAll(ctx context.Context, changes []*Change) {
 	var workers errgroup.Group
 	workers.SetLimit(p.how.Concurrency)
-	for i, change := range changes {
+	started := 0
+	for _, group := range p.groups(changes) {
+		step := fmt.Sprintf("Comparing slice %d of %d, %s", started+1, len(changes), group[0].Slice)
+		started += len(group)
 		workers.Go(func() error {
-			p.how.OnStep(fmt.Sprintf("Comparing slice %d of %d, %s", i+1, len(changes), change.Slice))
-			change.After.Err = p.how.Limits.Bounded(ctx, 1, func(ctx context.Context) error { return p.compute(ctx, change) })
+			p.how.OnStep(step)
+			if len(group) > 1 && p.compareTogether(ctx, group) {
+				return nil
+			}
+			for _, change := range group {
+				change.After.Err = p.how.Limits.Bounded(ctx, 1, func(ctx context.Context) error { return p.compute(ctx, change) })
+			}
 			return nil
 		})
 	}
 	_ = workers.Wait() // each error is in its change
+}
+
+// groups puts small neighbouring slices together on an engine that sweeps, where planning a comparison costs more than running it.
+func (p previewing) groups(changes []*Change) [][]*Change {
+	table := p.Describe()
+	if table.Sweeper == nil || !p.how.ByRow {
+		return slices.Collect(slices.Chunk(changes, 1))
+	}
+	oldRows := map[string]int64{}
+	for i, slice := range table.Slices {
+		oldRows[slice.String()] = table.RowsBefore[i]
+	}
+	var groups [][]*Change
+	for _, neighbours := range sqlgen.Neighbours(slicesOf(changes), mostSlicesTogether) {
+		var rows int64
+		for _, slice := range neighbours {
+			rows += oldRows[slice.String()]
+		}
+		size := max(1, len(neighbours)*mostOldRowsTogether/int(max(rows, 1)))
+		groups = slices.AppendSeq(groups, slices.Chunk(changes[:len(neighbours)], size))
+		changes = changes[len(neighbours):]
+	}
+	return groups
+}
+
+func slicesOf(changes []*Change) []sqlgen.Slice {
+	var some []sqlgen.Slice
+	for _, change := range changes {
+		some = append(some, change.Slice)
+	}
+	return some
+}
+
+// compareTogether reports whether it could. If not, only a statement for each slice can tell which is at fault.
+func (p previewing) compareTogether(ctx context.Context, group []*Change) bool {
+	var strays int64
+	err := p.how.Limits.Bounded(ctx, len(group), func(ctx context.Context) error {
+		return p.sweeper.SweepSlice(ctx, func(ctx context.Context) (err error) {
+			strays, err = p.compareAll(ctx, group)
+			return err
+		})
+	})
+	if err == nil && strays == 0 {
+		return true
+	}
+	for _, change := range group {
+		*change = Change{Slice: change.Slice}
+	}
+	return false
 }
 
 // compute fills in a change's After and, if it compares rows, the rest. If that fails it profiles the new rows alone,
@@ -110,23 +173,28 @@ func (p previewing) compute(ctx context.Context, change *Change) error {
 }
 
 func (p previewing) compareRows(ctx context.Context, change *Change) (strays int64, err error) {
-	batch := []sqlgen.Slice{change.Slice}
+	return p.compareAll(ctx, []*Change{change})
+}
+
+func (p previewing) compareAll(ctx context.Context, group []*Change) (strays int64, err error) {
+	batch := slicesOf(group)
 	oldRows, err := p.Reader().Stored(ctx, p.present, batch)
 	if err != nil {
 		return 0, err
 	}
-	newRows, err := p.Reader().Computed(ctx, change.Slice)
-	if err != nil {
-		return 0, err
+	newRows := make([]string, len(batch))
+	for i, slice := range batch {
+		if newRows[i], err = p.Reader().Computed(ctx, slice); err != nil {
+			return 0, err
+		}
 	}
-	compared, strays, err := p.jobProfiler().Compare(ctx, oldRows, newRows, batch, p.how.Samples)
-	if err != nil {
-		return 0, err
+	all, strays, err := p.jobProfiler().Compare(ctx, oldRows, newRows, batch, p.how.Samples)
+	for i, compared := range all {
+		group[i].Before.Profile = compared.Before
+		group[i].After.Profile = compared.After
+		group[i].Rows = rowChangesOf(compared)
 	}
-	change.Before.Profile = compared[0].Before
-	change.After.Profile = compared[0].After
-	change.Rows = rowChangesOf(compared[0])
-	return strays, nil
+	return strays, err
 }
 
 func (p previewing) profileNewRows(ctx context.Context, change *Change) (strays int64, err error) {
@@ -140,10 +208,7 @@ func (p previewing) profileNewRows(ctx context.Context, change *Change) (strays 
 
 // readOldRows fills in the Before of these changes.
 func (p previewing) readOldRows(ctx context.Context, changes []*Change) {
-	var some []sqlgen.Slice
-	for _, change := range changes {
-		some = append(some, change.Slice)
-	}
+	some := slicesOf(changes)
 	p.how.OnStep("Reading the rows of " + p.Job.TableName())
 	for i, reading := range p.read(ctx, p.jobProfiler(), some, func(sqlgen.Slice) engine.Version { return p.present }) {
 		changes[i].Before = reading

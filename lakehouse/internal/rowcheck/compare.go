@@ -48,12 +48,12 @@ type Compared struct {
 	Samples       []Sample
 }
 
-// Compare sets two queries' rows against one another, for each of these neighbouring slices, with up to this many samples of each.
-// It also counts the new rows that are in none of the slices.
+// Compare sets old rows against new, for each of these neighbouring slices, with up to this many samples of each.
+// The new rows are one query for all of the slices, or one for each. It also counts those that are outside their query's slices.
 //
 // It is one statement that runs each query once, so all of its answer is about one result, even of a query that never gives the same.
 func (p Profiler) Compare(
-	ctx context.Context, oldRows, newRows string, batch []sqlgen.Slice, samples int,
+	ctx context.Context, oldRows string, newRows []string, batch []sqlgen.Slice, samples int,
 ) (all []Compared, strays int64, err error) {
 	statement := comparing{Profiler: p, d: p.Runner.Dialect(), batch: batch, samples: samples}
 	rows, err := p.Runner.Rows(ctx, statement.sql(oldRows, newRows))
@@ -104,7 +104,7 @@ type part struct {
 	from   string // the rest of its SELECT
 }
 
-func (c comparing) sql(oldRows, newRows string) string {
+func (c comparing) sql(oldRows string, newRows []string) string {
 	steps := []string{
 		c.d.once("lakefill_sides", c.bothSides(oldRows, newRows)),
 		"lakefill_differences AS (" + c.differences() + ")",
@@ -132,20 +132,27 @@ func (c comparing) sql(oldRows, newRows string) string {
 func hashOfColumn(position int) string { return fmt.Sprint("lakefill_h", position) }
 
 // bothSides has a row for each old and new row: its slice, its side, its columns, and the hashes of itself, its key and each value.
-func (c comparing) bothSides(oldRows, newRows string) string {
+func (c comparing) bothSides(oldRows string, newRows []string) string {
 	list := []string{
-		c.Key.Index(c.d.Dialect, c.batch...) + " AS lakefill_slice",
 		c.hash(c.comparedColumns()) + " AS lakefill_row",
 		c.hash(c.pairingColumns()) + " AS lakefill_key",
 	}
 	for _, position := range c.comparedPositions() {
 		list = append(list, c.hash([]string{c.Columns[position].Name})+" AS "+hashOfColumn(position))
 	}
-	side := func(sign, query string) string {
-		return fmt.Sprintf("SELECT %s AS lakefill_side, * FROM (%s\n) AS lakefill_a", sign, query)
+	side := func(sign, slice, query string) string {
+		return fmt.Sprintf("SELECT %s AS lakefill_side, %s AS lakefill_slice, * FROM (%s\n) AS lakefill_a", sign, slice, query)
 	}
-	return fmt.Sprintf("SELECT %s, * FROM (%s\nUNION ALL %s) AS lakefill_b",
-		strings.Join(list, ", "), side(oldSide, oldRows), side(newSide, newRows))
+	amongAll := c.Key.Index(c.d.Dialect, c.batch...)
+	sides := []string{side(oldSide, amongAll, oldRows)}
+	for position, query := range newRows {
+		slice := amongAll
+		if len(newRows) > 1 {
+			slice = fmt.Sprintf("(%s) + %d", c.Key.Index(c.d.Dialect, c.batch[position]), position)
+		}
+		sides = append(sides, side(newSide, slice, query))
+	}
+	return fmt.Sprintf("SELECT %s, * FROM (%s) AS lakefill_b", strings.Join(list, ", "), strings.Join(sides, "\nUNION ALL "))
 }
 
 // pairingColumns are the key's. Without one, the first column that is not the partition's is only used to choose the samples,

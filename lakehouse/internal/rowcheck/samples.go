@@ -32,8 +32,9 @@ func (c comparing) sampleRows() part {
 
 	values := []string{"lakefill_rank", "lakefill_kind", "lakefill_sign"}
 	for _, column := range c.d.quote(c.comparedColumns()) {
-		// A row may have any number of copies.
-		values = append(values, fmt.Sprintf("min(substr(%s, 1, %d))", c.d.AsText(column), mostSampleText))
+		// A row may have any number of copies. The condition always holds, and keeps DuckDB from spelling every row before the join.
+		const value = "min(CASE WHEN lakefill_rank > 0 THEN substr(%s, 1, %d) END)"
+		values = append(values, fmt.Sprintf(value, c.d.AsText(column), mostSampleText))
 	}
 	from := fmt.Sprintf("lakefill_sides JOIN (%s) AS lakefill_examples ON lakefill_row = lakefill_chosen AND lakefill_slice = lakefill_of "+
 		"GROUP BY lakefill_slice, lakefill_rank, lakefill_kind, lakefill_sign", chosen)
