@@ -59,7 +59,8 @@ which would change. For a staged run it compares the staged rows with the table.
 	flags.BoolVar(&c.options.AddColumns, "add-columns", false, "compare as if the table had the columns that only the query has")
 	flags.IntVar(&c.options.Concurrency, "concurrency", 0, "how many slices to compare at a time (default 4)")
 	addMemoryFlag(command, &c.options)
-	flags.Lookup("memory-limit").Usage = "for the native engine, such as 1GB; a larger slice spills to disk (default 128MB a core, or more if needed)"
+	flags.Lookup("memory-limit").Usage = "for the native engine, such as 1GB; a larger slice spills to disk " +
+		"(default 128MB a core and at least 512MB, or more if the query needs it)"
 	return command
 }
 
@@ -114,7 +115,8 @@ func (c *diffCommand) diffRun(command *cobra.Command, pool *connect.Pool, id str
 	if err != nil {
 		return comparison{}, err
 	}
-	options := lakehouse.DiffOptions{StateDir: c.stateDir, Table: c.table, Samples: c.samplesToRead(command), Steps: stepFunc(c.options.OnStep)}
+	options := lakehouse.DiffOptions{StateDir: c.stateDir, Table: c.table, Samples: c.samplesToRead(command)}
+	options.Steps = stepFunc(c.options.OnStep)
 	if past.pipeline != nil {
 		diffs, err := past.pipeline.DiffsWith(command.Context(), pool.Reconnect, options)
 		return comparison{document: map[string]any{"run": past.id, "jobs": diffs}, diffs: diffs}, err

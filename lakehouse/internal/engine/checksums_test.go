@@ -23,8 +23,8 @@ type secondSliceReader struct {
 func (r *secondSliceReader) Key() *sqlgen.Key { return r.key }
 
 func (*secondSliceReader) Dialect() rowcheck.Dialect {
-	checksum := func(columns []string) string { return "sum(hash(" + strings.Join(columns, ", ") + "))" }
-	return rowcheck.Dialect{Dialect: token.Spark, Text: "STRING", Checksum: checksum}
+	hash := func(columns []string) string { return "hash(" + strings.Join(columns, ", ") + ")" }
+	return rowcheck.Dialect{Dialect: token.Spark, Text: "STRING", RowHash: hash}
 }
 
 func (*secondSliceReader) Stored(context.Context, engine.Version, []sqlgen.Slice) (string, error) {

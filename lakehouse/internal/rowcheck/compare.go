@@ -62,9 +62,11 @@ func (p Profiler) Compare(
 	}
 	answers := make([]answer, len(batch))
 	for _, row := range rows {
-		part, slice, values := row.Text(0), row[1], row[2:]
+		part := row.Text(0)
+		isInSlice := row[1] != nil
+		values := row[2:]
 		switch {
-		case slice != nil:
+		case isInSlice:
 			answers[countAt(row, 1)].take(part, values)
 		case part == profilePart && values.Text(0) == newSide:
 			strays = countAt(values, 1)
@@ -188,9 +190,10 @@ func (c comparing) differences() string {
 		"GROUP BY lakefill_slice, lakefill_key, lakefill_row HAVING sum(lakefill_side) <> 0", strings.Join(ofRow, ", "))
 
 	// With a key, what is left pairs up.
-	sum, first, grouping := "", "", ""
+	var sum, first, grouping string
 	if len(c.RowKey) > 0 {
-		sum, first, grouping = "sum", "min", " GROUP BY lakefill_slice, lakefill_key"
+		sum, first = "sum", "min"
+		grouping = " GROUP BY lakefill_slice, lakefill_key"
 	}
 	list := []string{
 		sum + "(CASE WHEN lakefill_gain > 0 THEN lakefill_gain ELSE 0 END) AS lakefill_new",

@@ -22,7 +22,8 @@ type Sample struct {
 func (c comparing) sampleRows() part {
 	const kind = "CASE WHEN lakefill_new = 0 THEN 1 WHEN lakefill_old = 0 THEN 2 ELSE 0 END"
 	const rank = "row_number() OVER (PARTITION BY lakefill_slice, lakefill_kind ORDER BY lakefill_key)"
-	kinds := "SELECT lakefill_slice, lakefill_key, lakefill_old_row, lakefill_new_row, " + kind + " AS lakefill_kind FROM lakefill_differences"
+	kinds := "SELECT lakefill_slice, lakefill_key, lakefill_old_row, lakefill_new_row, " +
+		kind + " AS lakefill_kind FROM lakefill_differences"
 	ranked := fmt.Sprintf("SELECT %s AS lakefill_rank, * FROM (%s) AS lakefill_kinds", rank, kinds)
 
 	const chosenRow = "CASE WHEN lakefill_sign < 0 THEN lakefill_old_row ELSE lakefill_new_row END"
@@ -57,7 +58,8 @@ func (c comparing) readSamples(rows []Row) []Sample {
 		for column, name := range c.comparedColumns() {
 			values[name] = row[3+column]
 		}
-		if sample := &samples[len(samples)-1]; row.Text(2) == newSide {
+		sample := &samples[len(samples)-1]
+		if row.Text(2) == newSide {
 			sample.After = values
 		} else {
 			sample.Before = values
