@@ -125,6 +125,12 @@ func (d *driver) Leftovers(ctx context.Context, table sqlgen.TableName) ([]engin
 		}
 		found = d.asLitter(abandoned, "staging table")
 
+		discarded, err := d.own.emptiedParcels(ctx, s)
+		if err != nil {
+			return err
+		}
+		found = append(found, d.asLitter(discarded, "emptied table of new rows")...)
+
 		emptied, err := d.own.emptiedTables(ctx, s)
 		if err != nil {
 			return unlessMissing(err)

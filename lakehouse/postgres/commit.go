@@ -56,7 +56,7 @@ func (c *commit) write(ctx context.Context, how strategy) error {
 	if err := how.replace(ctx, c); err != nil {
 		return err
 	}
-	if err := c.dropStaging(ctx); err != nil {
+	if err := dropSingleStagings(ctx, c.session, c.staged); err != nil {
 		return err
 	}
 	return c.record(ctx)
@@ -184,13 +184,13 @@ func (c *commit) putBack(ctx context.Context, staged stagedSlice) error {
 	return nil
 }
 
-// dropStaging frees the staging tables that no later commit needs.
-func (c *commit) dropStaging(ctx context.Context) error {
+// dropSingleStagings frees the staging tables that hold just one of these slices, and so are needed no more.
+func dropSingleStagings(ctx context.Context, s *session, copied []stagedSlice) error {
 	var statements []string
-	for _, staged := range c.staged {
+	for _, staged := range copied {
 		if staged.Result.Handle.isDroppedByCommit {
 			statements = append(statements, "DROP TABLE "+staged.Result.Relation)
 		}
 	}
-	return c.session.exec(ctx, statements...)
+	return s.exec(ctx, statements...)
 }

@@ -46,7 +46,11 @@ func classify(err error) error {
 	}
 	// The server quotes lakefill's message as the text that is no integer.
 	_, loss, isLossy := strings.Cut(cause.Message, lossyCast)
+	_, undrawn, isUndrawn := strings.Cut(cause.Message, unknownID)
 	switch {
+	case isUndrawn:
+		const why = ", an identity column that is filled only as they are published"
+		return &sqlengine.QueryError{Err: errors.New(unknownID + strings.TrimSuffix(undrawn, `"`) + why), Remedy: stageOneByOne}
 	case isLossy:
 		return &sqlengine.LossyCastError{Cause: lossyCast + strings.TrimSuffix(loss, `"`)}
 	case cause.Code == readOnlyTransaction:

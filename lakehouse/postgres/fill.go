@@ -23,6 +23,9 @@ func (f *format) FitFill(ctx context.Context, compute engine.Compute) (matched j
 	if err := t.refuseGenerated(); err != nil {
 		return job.Fill{}, err
 	}
+	if err := f.readShelves(ctx, compute); err != nil {
+		return job.Fill{}, err
+	}
 	err = f.pool.reading(ctx, func(s *session) error {
 		returned, err := f.jobQuery(compute).columns(ctx, s)
 		if err != nil {
@@ -116,7 +119,7 @@ func (f *format) StageValues(ctx context.Context, values string) (staged string,
 
 	var stored stagingTable
 	err = f.inStagingSession(ctx, func(s *session) (err error) {
-		stored, err = valueStager.stageUnlogged(ctx, s, sqlengine.Rows{Query: values})
+		stored, err = valueStager.stageUnlogged(ctx, s, sqlengine.Rows{Query: f.pool.overlay.apply(values)})
 		return err
 	})
 	release = func() {
@@ -129,7 +132,7 @@ func (f *format) StageValues(ctx context.Context, values string) (staged string,
 // judgeFilledSlice is for a slice that holds other values than were staged. It says why that must be rolled back,
 // or gives "" if the difference is only in the filled columns.
 func (t *table) judgeFilledSlice(changed []rowcheck.Column) string {
-	others := fill.Others(t.job, namesOf(changed))
+	others := t.leftAloneByFill(namesOf(changed))
 	if len(others) == 0 {
 		return ""
 	}
@@ -138,5 +141,16 @@ func (t *table) judgeFilledSlice(changed []rowcheck.Column) string {
 
 // keepsValuesOf reports whether the job is a fill of other columns than this one.
 func (t *table) keepsValuesOf(column string) bool {
-	return len(fill.Others(t.job, []string{column})) > 0
+	return len(t.leftAloneByFill([]string{column})) > 0
+}
+
+// isFilled reports whether the job is a fill, or publishes the rows that one has staged.
+func (t *table) isFilled() bool { return job.IsFill(t.job) || len(t.unchanged) > 0 }
+
+// leftAloneByFill gives those of these columns that a fill must leave as they are. It gives none for any other job.
+func (t *table) leftAloneByFill(columns []string) []string {
+	if job.IsFill(t.job) {
+		return fill.Others(t.job, columns)
+	}
+	return slices.DeleteFunc(slices.Clone(columns), func(name string) bool { return !slices.Contains(t.unchanged, name) })
 }

@@ -2,6 +2,7 @@ package postgres
 
 import (
 	"context"
+	"slices"
 	"strings"
 
 	"github.com/lakefill/lakefill/lakehouse/internal/engine"
@@ -25,6 +26,7 @@ type format struct {
 	planned            contentsBySlice // what the slices held
 	strategy           strategy
 	hasUnloggedRecords bool
+	upstreams          []upstream // for which a pipeline's earlier jobs have staged rows
 
 	// The run. It begins again after a canary, and must then give no staging table's name a second time.
 	names     stagingNames
@@ -51,6 +53,9 @@ func (f *format) Inspect(ctx context.Context, mayCreate bool) error {
 }
 
 func (f *format) FitQuery(ctx context.Context, compute engine.Compute) error {
+	if err := f.readShelves(ctx, compute); err != nil {
+		return err
+	}
 	return f.pool.reading(ctx, func(s *session) error {
 		returned, err := f.jobQuery(compute).columns(ctx, s)
 		if err != nil {
@@ -79,7 +84,7 @@ func (f *format) fitSelection(ctx context.Context, s *session) error {
 }
 
 func (f *format) jobQuery(compute engine.Compute) jobQuery {
-	return jobQuery{path: f.request.Job.Path, query: compute.Query, slice: f.request.Slices[0]}
+	return jobQuery{path: f.request.Job.Path, query: compute.Query, slice: f.request.Slices[0], overlay: f.pool.overlay}
 }
 
 func (f *format) FitOldRows(ctx context.Context) error {
@@ -189,8 +194,12 @@ func (f *format) AssessQuery(ctx context.Context, compute engine.Compute, descri
 	if len(f.fitted.leftOut) > 0 {
 		description.Strategy += ". The query leaves " + strings.Join(f.fitted.leftOut, ", ") + " to the table's defaults"
 	}
-	if !f.table.exists() {
-		return nil
+	if err := f.assessOverlay(ctx, compute, description); err != nil {
+		return err
+	}
+	err := f.pool.reading(ctx, func(s *session) error { return f.assessShelving(ctx, s, compute, description) })
+	if err != nil || !f.table.exists() {
+		return err
 	}
 	return f.pool.reading(ctx, func(s *session) (err error) {
 		// This comes first, since it goes by the transaction's locks.
@@ -215,7 +224,8 @@ func (f *format) Slicer() replace.Slicer { return f.table.slicer }
 func (f *format) Name() string { return f.table.sql }
 
 func (f *format) Computed(_ context.Context, query *sqlgen.Query, batch []sqlgen.Slice) (sqlengine.Rows, error) {
-	return sqlengine.Rows{Query: f.table.fittedQuery(f.fitted, query, batch), LeftOut: f.fitted.leftOut}, nil
+	drawn, err := f.drawnAtPublishing(batch[0])
+	return sqlengine.Rows{Query: f.table.fittedQuery(f.fitted, query, batch), LeftOut: slices.Concat(f.fitted.leftOut, drawn)}, err
 }
 
 func (f *format) Stored(ctx context.Context, version engine.Version, batch []sqlgen.Slice) (sqlengine.Rows, error) {
@@ -269,6 +279,12 @@ func (f *format) Begin(ctx context.Context, work *engine.Work) (end func(), err 
 
 	f.names.token = held.token
 	f.stager = &stager{table: f.table, strategy: f.strategy, schema: f.driver.own.name, names: &f.names}
+	if work.Shelving != nil {
+		f.stager.strategy = stagingOnly{f.strategy}
+	}
+	if len(work.Batches) > 0 {
+		f.table.unchanged = f.shelvedPlace(work.Batches[0][0].Slice).Unchanged
+	}
 	f.publisher = &publisher{
 		table:              f.table,
 		strategy:           f.strategy,
@@ -299,6 +315,7 @@ func (f *format) createIfMissing(ctx context.Context, s *session) error {
 }
 
 func (f *format) Stage(ctx context.Context, rows sqlengine.Rows, batch []sqlgen.Slice) (staging, error) {
+	rows.Query = f.pool.overlay.apply(rows.Query)
 	var staged staging
 	err := f.inStagingSession(ctx, func(s *session) (err error) {
 		staged, err = f.stager.stage(ctx, s, rows, batch)
@@ -319,7 +336,7 @@ func (f *format) Count(ctx context.Context, staged staging, batch []sqlgen.Slice
 }
 
 func (f *format) Prepare(ctx context.Context, batch []stagedSlice) error {
-	return f.inStagingSession(ctx, func(s *session) error { return f.strategy.prepare(ctx, s, f.stager, batch) })
+	return f.inStagingSession(ctx, func(s *session) error { return f.stager.strategy.prepare(ctx, s, f.stager, batch) })
 }
 
 func (f *format) inStagingSession(ctx context.Context, use func(*session) error) error {

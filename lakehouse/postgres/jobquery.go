@@ -15,14 +15,15 @@ import (
 
 // jobQuery asks the server about the job's query, bound to one slice. It has the query parsed, and never run.
 type jobQuery struct {
-	path  string // of the job's file
-	query *sqlgen.Query
-	slice sqlgen.Slice
+	path    string // of the job's file
+	query   *sqlgen.Query
+	slice   sqlgen.Slice
+	overlay overlay
 }
 
 // columns asks for the columns that the query returns.
 func (q jobQuery) columns(ctx context.Context, s *session) ([]rowcheck.Column, error) {
-	text := "SELECT * FROM " + asSubquery(q.query, q.slice)
+	text := q.overlay.apply("SELECT * FROM " + asSubquery(q.query, q.slice))
 	described, err := s.conn.Prepare(ctx, "", text, nil)
 	if err != nil {
 		return nil, q.placeError(err, text)
@@ -59,7 +60,7 @@ func (q jobQuery) placeError(err error, text string) error {
 // reads reports whether the query reads a table. It asks which tables the query locks as it is parsed, which sees
 // through views. So it needs a transaction that has taken no lock yet.
 func (q jobQuery) reads(ctx context.Context, s *session, table relation) (bool, error) {
-	if _, err := s.conn.Prepare(ctx, "", q.query.Bind(q.slice), nil); err != nil {
+	if _, err := s.conn.Prepare(ctx, "", q.overlay.apply(q.query.Bind(q.slice)), nil); err != nil {
 		return false, err
 	}
 	return s.finds(ctx, withFamily+"SELECT 1 FROM pg_locks JOIN family ON relation = member WHERE pid = pg_backend_pid()", table.sql)

@@ -14,6 +14,8 @@ type pool struct {
 	server *server
 	zone   *time.Location
 	script scriptSettings
+	// overlay is set for a job of a staged pipeline. It applies to all that the job's query or checks are part of.
+	overlay overlay
 
 	mutex sync.Mutex
 	idle  []*session
@@ -29,7 +31,7 @@ func newPool(server *server, zone *time.Location) *pool {
 func (p *pool) Rows(ctx context.Context, query string) ([]rowcheck.Row, error) {
 	var rows []rowcheck.Row
 	err := p.reading(ctx, func(s *session) (err error) {
-		rows, err = s.query(ctx, query)
+		rows, err = s.query(ctx, p.overlay.apply(query))
 		return err
 	})
 	return rows, classify(err)

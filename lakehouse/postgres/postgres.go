@@ -2,7 +2,8 @@
 //
 // It is a format of sqlengine: format.go has that contract, and leads to the rest. A batch is staged in a table of its
 // own (staging.go). One transaction then replaces the slices, reads them back and records that (commit.go), in the way
-// of one of four strategies (strategy.go). What an undo needs is kept in a schema of lakefill's own (ownschema.go).
+// of one of four strategies (strategy.go). What an undo needs is kept in a schema of lakefill's own (ownschema.go),
+// and so are the rows of a run that is published later (shelf.go).
 package postgres
 
 import (
@@ -90,12 +91,17 @@ var _ engine.Driver = (*driver)(nil)
 func (*driver) Dialect() token.Dialect { return token.Postgres }
 
 func (d *driver) Capabilities() engine.Capabilities {
-	return engine.Capabilities{Strategies: strategyNames(), Leases: d, Doctor: d, Sandboxer: d}
+	return engine.Capabilities{Strategies: strategyNames(), Leases: d, Doctor: d, Sandboxer: d, Shelver: d, ReadsShelves: true}
+}
+
+func (d *driver) newFormat(request engine.Request) *format {
+	f := &format{driver: d, request: request, pool: newPool(d.server, request.Job.Timezone)}
+	f.pool.script = scriptSettingsOf(request)
+	return f
 }
 
 func (d *driver) Open(ctx context.Context, request engine.Request) (engine.Table, error) {
-	f := &format{driver: d, request: request, pool: newPool(d.server, request.Job.Timezone)}
-	f.pool.script = scriptSettingsOf(request)
+	f := d.newFormat(request)
 	opened, err := sqlengine.Open(ctx, request, f.pool, f)
 	if err != nil {
 		f.pool.close()

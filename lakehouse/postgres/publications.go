@@ -130,7 +130,7 @@ func (t *table) deleteNeedsIdentity(ctx context.Context, s *session, some []sqlg
 const loggedTables = `SELECT format('%I.%I', nspname, relname), pg_has_role(relowner, 'USAGE'), relname IN ('commits', 'leases')
 	FROM pg_class c JOIN pg_namespace n ON n.oid = relnamespace
 	WHERE nspname = $1 AND relkind = 'r' AND relpersistence = 'p' AND NOT relispartition
-	AND (relname IN ('commits', 'leases') OR relname ~ '` + keptInOwnSchema + `')
+	AND (relname IN ('commits', 'leases') OR relname ~ '` + keptInOwnSchema + `' OR relname ~ '` + ofParcel + `')
 	AND NOT EXISTS (SELECT FROM pg_publication_rel WHERE prrelid = c.oid) ORDER BY 1`
 
 // withdrawal is what takes lakefill's tables out of the publications that cover their schema.

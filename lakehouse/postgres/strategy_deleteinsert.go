@@ -10,7 +10,6 @@ import (
 
 	"github.com/lakefill/lakefill/lakehouse/internal/executor"
 	"github.com/lakefill/lakefill/sqlgen"
-	"github.com/lakefill/lakefill/sqlgen/job"
 )
 
 // deleteInsert deletes the slices' rows and inserts the new ones. It suits any table, and fires its triggers.
@@ -104,7 +103,7 @@ func (deleteInsert) moveOutOfHeirs(ctx context.Context, c *commit) error {
 	if err != nil {
 		return err
 	}
-	if len(heirs) > 0 && job.IsFill(c.table.job) {
+	if len(heirs) > 0 && c.table.isFilled() {
 		return tableChanged(heirsObstacle(heirs))
 	}
 	c.shape.Heirs = map[string]tableShape{}

@@ -26,6 +26,7 @@ type table struct {
 	columns    []rowcheck.Column // those that are staged, checked and compared, ending with the added ones
 	added      []rowcheck.Column // those that the run adds
 	given      []rowcheck.Column // those that a fill's query returns, in its order
+	unchanged  []string          // those that a staged fill, which the run publishes, leaves as they are
 	keyColumns []rowcheck.Column
 	slicer     replace.Slicer
 }
