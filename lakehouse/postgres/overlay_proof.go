@@ -179,7 +179,9 @@ func (d detourSearch) inWhatIsUsedBy(ctx context.Context, text string, namesView
 		return "", err
 	}
 	for _, row := range definitions {
-		kind, oid, name, language, source := row.Text(0), row.Text(1), row.Text(2), row.Text(3), row.Text(4)
+		kind, oid := row.Text(0), row.Text(1)
+		name := row.Text(2)
+		language, source := row.Text(3), row.Text(4)
 		if d.isSeen[kind+oid] {
 			continue
 		}
