@@ -109,12 +109,14 @@ type part struct {
 func (c comparing) sql(oldRows string, newRows []string) string {
 	steps := []string{
 		c.d.once("lakefill_sides", c.bothSides(oldRows, newRows)),
-		"lakefill_differences AS (" + c.differences() + ")",
+		c.d.once("lakefill_profiles", c.profilesOfSides()),
 	}
 	parts := []part{c.profiles(), c.counts()}
 	if c.samples > 0 {
-		steps[1] = c.d.once("lakefill_differences", c.differences())
+		steps = append(steps, c.d.once("lakefill_differences", c.differences()))
 		parts = append(parts, c.sampleRows())
+	} else {
+		steps = append(steps, "lakefill_differences AS ("+c.differences()+")")
 	}
 
 	width := 0
@@ -186,8 +188,8 @@ func (c comparing) differences() string {
 		// The remainder keeps the sums below from overflowing.
 		ofRow = append(ofRow, fmt.Sprintf("CAST(min(%s) %% 2147483647 AS BIGINT) AS %[1]s", hashOfColumn(position)))
 	}
-	byRow := fmt.Sprintf("SELECT lakefill_slice, lakefill_key, lakefill_row, %s FROM lakefill_sides "+
-		"GROUP BY lakefill_slice, lakefill_key, lakefill_row HAVING sum(lakefill_side) <> 0", strings.Join(ofRow, ", "))
+	byRow := fmt.Sprintf("SELECT lakefill_slice, lakefill_key, lakefill_row, %s FROM lakefill_sides WHERE lakefill_slice IN (%s) "+
+		"GROUP BY lakefill_slice, lakefill_key, lakefill_row HAVING sum(lakefill_side) <> 0", strings.Join(ofRow, ", "), differingSlices)
 
 	// With a key, what is left pairs up.
 	var sum, first, grouping string
@@ -210,13 +212,31 @@ func (c comparing) differences() string {
 	return fmt.Sprintf("SELECT lakefill_slice, lakefill_key, %s FROM (%s) AS lakefill_rows%s", strings.Join(list, ", "), byRow, grouping)
 }
 
-// profiles gives, for each side, its profile and then the sum of each compared column's hashes.
-func (c comparing) profiles() part {
-	values := append([]string{"lakefill_side", "count(*)", "sum(lakefill_row)"}, c.columnAggregates()...)
+// profileValues are a side's count and checksum, the rest of its profile, and then the sum of each compared column's hashes.
+func (c comparing) profileValues() []string {
+	values := append([]string{"count(*)", "sum(lakefill_row)"}, c.columnAggregates()...)
 	for _, position := range c.comparedPositions() {
 		values = append(values, "sum("+hashOfColumn(position)+")")
 	}
-	return part{name: profilePart, values: values, from: "lakefill_sides GROUP BY lakefill_slice, lakefill_side"}
+	return values
+}
+
+// profilesOfSides has a row for each side of each slice.
+func (c comparing) profilesOfSides() string {
+	return "SELECT lakefill_slice, lakefill_side, " + c.d.selectAsText(c.profileValues()) +
+		" FROM lakefill_sides GROUP BY lakefill_slice, lakefill_side"
+}
+
+// differingSlices have one side only, or two counts or checksums. The rows of the others need not be grouped.
+const differingSlices = "SELECT lakefill_slice FROM lakefill_profiles GROUP BY lakefill_slice " +
+	"HAVING count(*) = 1 OR min(lakefill_c0) <> max(lakefill_c0) OR min(lakefill_c1) <> max(lakefill_c1)"
+
+func (c comparing) profiles() part {
+	values := []string{"lakefill_side"}
+	for i := range c.profileValues() {
+		values = append(values, fmt.Sprint("lakefill_profiles.lakefill_c", i))
+	}
+	return part{name: profilePart, values: values, from: "lakefill_profiles"}
 }
 
 func (c comparing) counts() part {
