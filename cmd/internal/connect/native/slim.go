@@ -34,7 +34,8 @@ func refuse(needer string) error {
 	}
 	return &sqlgen.InputError{
 		Cause: needer + " needs the embedded engine, and this is the slim lakefill, which was built without it",
-		Remedy: "Install the full one: a lakefill-full archive or, in a clone and with a C compiler, CGO_ENABLED=1 go install ./cmd/lakefill. " +
-			"This one runs on the Databricks, Spark and Postgres connections of lakefill.yaml.",
+		Remedy: "Install the full one: a lakefill-full archive or, in a clone and with a C compiler,\n" +
+			"    CGO_ENABLED=1 go install ./cmd/lakefill\n" +
+			"  This one runs on the Databricks, Spark and Postgres connections of lakefill.yaml.",
 	}
 }
