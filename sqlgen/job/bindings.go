@@ -60,6 +60,9 @@ func parseBinding(written string) (binding, error) {
 	if len(pieces.fields()) == 0 {
 		return binding{}, fmt.Errorf("%q spells no part of a date", written)
 	}
+	if fields := pieces.fields(); slices.Contains(fields, weekYearField) && !slices.Contains(fields, weekField) {
+		return binding{}, errWeekYearAlone
+	}
 	return binding{written: written, pieces: pieces, moment: at}, nil
 }
 

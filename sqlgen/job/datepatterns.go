@@ -25,7 +25,7 @@ type numbers struct{ first, last int }
 
 func only(n int) numbers { return numbers{n, n} }
 
-var numbersOf = map[timeField]numbers{monthField: {1, 12}, dayField: {1, 31}, hourField: {0, 23}}
+var numbersOf = map[timeField]numbers{quarterField: {1, 4}, monthField: {1, 12}, weekField: {1, 53}, dayField: {1, 31}, hourField: {0, 23}}
 
 // What comes before a number of one digit.
 const (
@@ -63,7 +63,7 @@ func (s spelling) pattern(values map[timeField]numbers, padding string) string {
 		switch {
 		case piece.field == noField:
 			out.WriteString(strings.ReplaceAll(piece.text, ".", "[.]"))
-		case piece.field == yearField:
+		case piece.field.isYear():
 			out.WriteString("[0-9]{4}")
 		case piece.width == 1:
 			out.WriteString(values[piece.field].pattern(padding))
@@ -131,7 +131,7 @@ func joinLastBlocks(blocks []dateBlock) []dateBlock {
 
 // anySpellingOf matches the usual spellings of the days of a range, with or without a time.
 // For longer slices it matches those of their months and years too.
-func anySpellingOf(whole Slice) string {
+func anySpellingOf(whole Slice, moreLayouts ...string) string {
 	// In a layout, MM and DD have two digits, M and D may have one, and _ is any separator.
 	layouts := []string{"Y_?MM_?DD", "Y_M_D(_|$)", "(D_M|M_D)_Y", "(DDMM|MMDD)Y$"}
 	if whole.grain.isLongerThan(Week) {
@@ -140,6 +140,7 @@ func anySpellingOf(whole Slice) string {
 	if whole.grain == Week || whole.grain.isLongerThan(Month) {
 		layouts = append(layouts, "Y$", "Y_?[QWqw][0-9]", "[QWqw][0-9]+_?Y$") // a period that is spelled by its number
 	}
+	layouts = append(layouts, moreLayouts...)
 	var alternatives []string
 	for _, block := range blocksOf(Day.floor(whole.wallStart), Day.floor(justBefore(whole.wallEnd))) {
 		parts := strings.NewReplacer(

@@ -31,7 +31,7 @@ func StorageOf(k *Key) Storage {
 	}
 	storage := Storage{OneValuePerSlice: k.finest == k.job.Grain}
 	for i, pieces := range k.spellings {
-		isOneShortNumber := len(pieces) <= 1 && pieces.coarsest() != yearField
+		isOneShortNumber := len(pieces) <= 1 && !pieces.coarsest().isYear()
 		if pieces.losesZero() || isOneShortNumber {
 			storage.MayBePadded = append(storage.MayBePadded, k.job.Partition[i])
 		}

@@ -48,7 +48,7 @@ var headerKeys = map[string]headerKey{
 		remedy: "Use an IANA name, such as UTC, Europe/Berlin or America/New_York.",
 	},
 	"partition_format": {
-		read:   oneValue(asText, func(j *Job, format string) { j.format = format }),
+		read:   oneValue(fromStrftime, func(j *Job, format string) { j.format = format }),
 		remedy: formatRemedy,
 	},
 	"columns": {

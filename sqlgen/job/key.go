@@ -63,7 +63,7 @@ func (j *Job) Key(types ...ColumnType) (*Key, error) {
 			return nil, err
 		}
 	}
-	k.finest, err = finestUnit(k.spellings, j.Grain)
+	k.finest, err = finestUnit(k.spellings, j)
 	if err != nil {
 		cause := fmt.Sprintf("%v (its format is %s)", err, strings.Join(patterns, "/"))
 		return nil, k.formatError(cause, "Change grain, partition or partition_format so that they agree.")

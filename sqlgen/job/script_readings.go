@@ -285,7 +285,7 @@ func (j *Job) verified(r reading, write script.Write, dialect token.Dialect) (re
 	if r.grain == Value {
 		return r, nil
 	}
-	if _, err := finestUnit(spellings, r.grain); err != nil {
+	if _, err := finestUnit(spellings, &trial); err != nil {
 		return reading{}, err
 	}
 	fields := slices.Concat(spellings...).fields()

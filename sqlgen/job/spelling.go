@@ -11,7 +11,8 @@ import (
 
 const (
 	isoDateFormat = "yyyy-MM-dd"
-	formatRemedy  = "Use yyyy, MM, dd and HH, as in yyyyMMdd or yyyy-MM-dd'T'HH. For several columns, separate their formats with slashes."
+	formatRemedy  = "Use yyyy, MM, dd and HH, as in yyyyMMdd or yyyy-MM-dd'T'HH; YYYY-'W'ww for ISO weeks; or yyyy-'Q'Q for quarters. " +
+		"For several columns, separate their formats with slashes."
 )
 
 // timeField is a part of a date, from the coarsest to the finest.
@@ -19,7 +20,11 @@ type timeField int
 
 const (
 	yearField timeField = iota
+	// weekYearField is the year that an ISO week belongs to: that of its Thursday.
+	weekYearField
+	quarterField
 	monthField
+	weekField
 	dayField
 	hourField
 	noField
@@ -49,9 +54,14 @@ type spellingPiece struct {
 }
 
 var (
-	patternPiece  = regexp.MustCompile(`'[^']*'|y+|M+|d+|H+|(?s:.)`)
+	patternPiece  = regexp.MustCompile(`'[^']*'|y+|Y+|Q+|M+|Ww+|w+|d+|H+|(?s:.)`)
 	patternFields = map[string]timeField{
 		"yyyy": yearField,
+		"YYYY": weekYearField,
+		"QQ":   quarterField,
+		"Q":    quarterField,
+		"ww":   weekField,
+		"w":    weekField,
 		"MM":   monthField,
 		"M":    monthField,
 		"dd":   dayField,
@@ -64,7 +74,7 @@ var (
 
 func parseSpelling(pattern string) (spelling, error) {
 	var pieces spelling
-	for _, text := range patternPiece.FindAllString(pattern, -1) {
+	for _, text := range patternPieces(pattern) {
 		field, isField := patternFields[text]
 		switch {
 		case isField:
@@ -78,13 +88,28 @@ func parseSpelling(pattern string) (spelling, error) {
 	if pieces.isAmbiguous() {
 		return nil, fmt.Errorf("%q spells different dates alike", pattern)
 	}
-	return pieces, nil
+	return pieces, checkWeekFields(pieces.fields())
+}
+
+// shorthands stand for a letter and a number. QQQ is Java's, and Www is how ISO 8601 writes it.
+var shorthands = map[string][]string{"QQQ": {"'Q'", "Q"}, "Www": {"'W'", "ww"}}
+
+func patternPieces(pattern string) []string {
+	var pieces []string
+	for _, text := range patternPiece.FindAllString(pattern, -1) {
+		if parts, isShorthand := shorthands[text]; isShorthand {
+			pieces = append(pieces, parts...)
+		} else {
+			pieces = append(pieces, text)
+		}
+	}
+	return pieces
 }
 
 // isAmbiguous reports whether a number without padding runs into the next. yyyyMd writes 11 January and 1 November alike.
 func (s spelling) isAmbiguous() bool {
 	for i := 1; i < len(s); i++ {
-		if s[i-1].width == 1 && s[i].field != noField {
+		if s[i-1].width == 1 && s[i-1].field != quarterField && s[i].field != noField {
 			return true
 		}
 	}
@@ -92,7 +117,16 @@ func (s spelling) isAmbiguous() bool {
 }
 
 func (s spelling) format(wall time.Time) string {
-	values := [...]int{yearField: wall.Year(), monthField: int(wall.Month()), dayField: wall.Day(), hourField: wall.Hour()}
+	weekYear, week := wall.ISOWeek()
+	values := [...]int{
+		yearField:     wall.Year(),
+		weekYearField: weekYear,
+		quarterField:  (int(wall.Month()) + 2) / 3,
+		monthField:    int(wall.Month()),
+		weekField:     week,
+		dayField:      wall.Day(),
+		hourField:     wall.Hour(),
+	}
 	var out strings.Builder
 	for _, piece := range s {
 		if piece.field == noField {
@@ -130,16 +164,20 @@ func (s spelling) coarsest() timeField { return slices.Min(append(s.fields(), no
 
 // finestUnit gives the finest unit that the spellings tell apart.
 // Together they must run from the year down without a gap, and at least to the job's grain.
-func finestUnit(spellings []spelling, grain Grain) (Grain, error) {
-	var present []timeField
-	for _, pieces := range spellings {
-		present = append(present, pieces.fields()...)
+func finestUnit(spellings []spelling, j *Job) (Grain, error) {
+	grain := j.Grain
+	present := slices.Concat(spellings...).fields()
+	if slices.ContainsFunc(present, timeField.isOfWeeks) {
+		return Week, checkWeeks(present, j)
 	}
 	finest := slices.Max(append(present, yearField))
-	for field := yearField; field <= finest; field++ {
-		if !slices.Contains(present, field) {
+	for _, field := range []timeField{yearField, monthField, dayField, hourField} {
+		if field <= finest && !slices.Contains(present, field) {
 			return "", fmt.Errorf("the partition has no %s", fieldNames[field])
 		}
+	}
+	if finest == quarterField && grain.isLongerThan(Month) {
+		return Quarter, nil
 	}
 	if finest < fieldOfGrain[grain] {
 		return "", fmt.Errorf("the partition has no %s, so slices would overwrite one another", fieldNames[fieldOfGrain[grain]])

@@ -115,7 +115,11 @@ func (s *Survey) ownPattern() string {
 
 func (s *Survey) inRangeCondition(whole Slice) string {
 	spellings := s.key.spellings
-	pattern := anySpellingOf(whole)
+	var bareNumbers []string
+	if s.key.finest == Week || s.key.finest == Quarter {
+		bareNumbers = []string{"Y_?[0-9][0-9]?$"} // the period's number, with no W or Q
+	}
+	pattern := anySpellingOf(whole, bareNumbers...)
 	if len(spellings) == 1 && spellings[0].swappedPattern() != "" {
 		pattern += "|" + spellings[0].swappedPattern()
 	}
