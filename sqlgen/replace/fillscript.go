@@ -82,9 +82,7 @@ func (w *Writer) filtersRows() bool {
 func (w *Writer) fillSides(b batch) FillSides {
 	sides := FillSides{Old: "SELECT * FROM " + w.oldRows(b.where), Index: w.indexIn(b), Values: "SELECT * FROM " + rowsName}
 	if len(w.scope) > 0 && !w.filtersRows() {
-		unscoped := *w
-		unscoped.scope = nil
-		sides.Whole = w.fill.WholeKeys(w.table, unscoped.Predicate(b.slices))
+		sides.Whole = w.fill.WholeKeys(w.table, w.unscoped().Predicate(b.slices))
 	}
 	return sides
 }
@@ -95,7 +93,7 @@ func (w *Writer) keyGuard(b batch) guard {
 
 // fillGuards take the place of those on a slice's new rows.
 func (w *Writer) fillGuards(b batch) []guard {
-	return append(w.unknownValueGuards(b), w.keyGuard(b))
+	return slices.Concat(w.unknownValueGuards(b), w.unknownSliceGuards(b), []guard{w.keyGuard(b)})
 }
 
 // countUnfilled is a query of one row, which tells the script's user how many rows get no value.

@@ -10,7 +10,7 @@ import (
 
 // checkValues is [Writer.checkStaged] for a fill.
 func (w *Writer) checkValues(opening string, b batch, more []guard) string {
-	guards := slices.Clone(more)
+	guards := slices.Concat(more, w.lookalikeGuards(b))
 	if w.catchesOtherDates() {
 		guards = append(guards, w.misspelledRowsGuard(b.where))
 	}

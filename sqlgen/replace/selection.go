@@ -153,12 +153,19 @@ func (w *Writer) typedValues(all []job.Slice) []job.Slice {
 	return asIntegers.Align(all)
 }
 
-// filtered gives those of a query's rows that are in the scope.
+// filtered gives those of a query's rows that are in the scope, and the lookalikes at which a guard then stops.
 func (w *Writer) filtered(query string) string {
 	if !w.filtersRows() {
 		return query
 	}
-	return "SELECT * FROM (\n" + query + "\n) AS lakefill_query WHERE " + w.inScope
+	return "SELECT * FROM (\n" + query + "\n) AS lakefill_query WHERE " + w.inScopeOrLookalike()
+}
+
+// unscoped gives a writer whose predicates hold for whole slices.
+func (w *Writer) unscoped() *Writer {
+	whole := *w
+	whole.scope = nil
+	return &whole
 }
 
 // PartitionColumns names the columns by which a table must be partitioned if the write replaces whole partitions.

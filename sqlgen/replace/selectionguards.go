@@ -6,13 +6,14 @@ import (
 	"strings"
 
 	"github.com/lakefill/lakefill/sqlgen/internal/sqltext"
+	"github.com/lakefill/lakefill/sqlgen/job"
 	"github.com/lakefill/lakefill/sqlgen/token"
 )
 
 // The guards in this file are for a step that picks rows by their values: by a scope, or under grain: value.
 
 func (w *Writer) selectionGuards(b batch) []guard {
-	guards := w.unknownValueGuards(b)
+	guards := append(w.unknownValueGuards(b), w.unknownSliceGuards(b)...)
 	for _, c := range w.choicesOf(b) {
 		guards = append(guards, w.retypedValueGuards(c)...)
 		if form := w.Target.Spark; form != nil && form.choiceGuards != nil {
@@ -49,8 +50,7 @@ func (w *Writer) unknownValueGuards(b batch) []guard {
 	}
 
 	counted := "SELECT " + strings.Join(counts, ",\n    ") + " FROM "
-	// BigQuery may demand a filter on the partition column.
-	old := w.tableToRead() + " WHERE " + w.dialect.QuoteName(w.Job.Partition[0]) + " IS NOT NULL AND " + sqltext.AnyOf(anyColumn)
+	old := w.wholeTable() + " AND " + sqltext.AnyOf(anyColumn)
 	sides := counted + rowsName + "\n  UNION ALL " + counted + old
 	if w.IsFill() { // which adds no rows
 		sides = counted + old
@@ -60,7 +60,29 @@ func (w *Writer) unknownValueGuards(b batch) []guard {
 	return []guard{{
 		cause:     "the scope probably has a typo, since no row of the table or of this result has",
 		offenders: "(" + unknown + ") AS lakefill_values WHERE lakefill_unknown IS NOT NULL",
-		example:   "lakefill_unknown",
+		example:   "lakefill_unknown" + w.scopeHint(b),
+	}}
+}
+
+// unknownSliceGuards stop at a slice of grain: value that may be empty, if neither the table nor the result has that value.
+func (w *Writer) unknownSliceGuards(b batch) []guard {
+	if w.Job.Grain != job.Value {
+		return nil
+	}
+	if _, mustHaveRows := w.emptyGuardOf(b); mustHaveRows && !w.IsFill() {
+		return nil
+	}
+	rows := "SELECT 1 AS lakefill_one FROM " + w.tableToRead() + " WHERE " + w.unscoped().Predicate(b.slices)
+	if !w.IsFill() { // which adds no rows
+		rows += "\n  UNION ALL SELECT 1 FROM " + rowsName
+	}
+	counted := "SELECT count(*) AS lakefill_count FROM (" + rows + ") AS lakefill_both"
+	// The count keeps the message from being a constant, which would fail as the query is planned.
+	named := w.dialect.QuoteText(w.Job.Partition[0] + " = " + job.ValueOf(b.slices[0]))
+	return []guard{{
+		cause:     "the value is probably a typo, since no row of the table or of this result has",
+		offenders: "(" + counted + ") AS lakefill_counted WHERE lakefill_count = 0",
+		example:   "CASE WHEN lakefill_count = 0 THEN " + named + " END" + w.valueHint(b),
 	}}
 }
 
@@ -74,7 +96,7 @@ func (w *Writer) retypedValueGuards(c choice) []guard {
 	}
 	column := w.dialect.QuoteName(c.column)
 	text := w.dialect.CastToText(column)
-	g := guard{cause: "the query and the table give a selected column different types, so cast it in the query. It gave"}
+	g := guard{cause: retyped}
 	switch {
 	case w.dialect == token.Spark:
 		// The join has none of the table's rows, and only tells its type. Spark drops the guard where the types agree.

@@ -151,7 +151,11 @@ func (w *Writer) GuardedRows(text BatchText) string {
 
 // withRows starts a statement in which the query's rows have their name.
 func (w *Writer) withRows(query string) string {
-	return "WITH " + rowsName + " AS (\n" + w.filtered(query) + "\n)\n"
+	if !w.filtersRows() {
+		return "WITH " + rowsName + " AS (\n" + query + "\n)\n"
+	}
+	inScope := "SELECT * FROM " + unfilteredName + " WHERE " + w.inScope
+	return "WITH " + unfilteredName + " AS (\n" + query + "\n), " + rowsName + " AS (" + inScope + ")\n"
 }
 
 // unlessStray is an expression that gives a value for a row of the batch, and fails for any other.
@@ -168,10 +172,11 @@ func (w *Writer) unlessStray(value string, text BatchText) string {
 // The name and the predicate are those of the slices, or placeholders for them.
 func (w *Writer) SliceGuards(neighbours []job.Slice, name, predicate string) string {
 	b := batch{slices: neighbours, name: name, where: predicate}
+	lookalikes := w.branches(name, w.lookalikeGuards(b))
 	if w.IsFill() {
-		return w.branches(name, w.fillGuards(b))
+		return lookalikes + w.branches(name, w.fillGuards(b))
 	}
-	return w.emptyBranch(b) + w.branches(name, w.sliceGuards(b))
+	return lookalikes + w.emptyBranch(b) + w.branches(name, w.sliceGuards(b))
 }
 
 func (w *Writer) emptyBranch(b batch) string {
@@ -183,7 +188,7 @@ func (w *Writer) emptyBranch(b batch) string {
 	if len(b.slices) > 1 {
 		cause += " for at least one slice"
 	}
-	failure := Raise(messageText(b.name, cause+" (empty-slice)"))
+	failure := Raise(messageText(b.name, cause+" (empty-slice)") + w.emptyHint(b))
 	return GuardBranch(len(w.Job.Columns), failure, "WHERE "+g.condition())
 }
 

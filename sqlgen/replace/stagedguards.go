@@ -79,11 +79,16 @@ func (w *Writer) checkStaged(opening string, b batch, more ...guard) string {
 	}
 	guards := slices.Concat(more, w.stagedSpellingGuards(b), w.sliceGuards(b))
 	queries := make([]failingQuery, 0, 2+len(guards))
+	for _, g := range w.lookalikeGuards(b) { // first, since such a row is a stray too
+		queries = append(queries, g.query())
+	}
 	strays := rowsName + " WHERE " + StrayGuard{Belongs: b.where}.IsStray()
 	queries = append(queries, w.countQuery("the query returned rows outside the slice", strays, "count(*) > 0"))
 	if g, applies := w.emptyGuardOf(b); applies {
 		from, having := g.aggregate()
-		queries = append(queries, w.countQuery(w.noRows()+" for a slice (empty-slice); rows in all", from, having))
+		isEmpty := w.countQuery(w.noRows()+" for a slice (empty-slice); rows in all", from, having)
+		isEmpty.detail += w.emptyHint(b)
+		queries = append(queries, isEmpty)
 	}
 	for _, g := range guards {
 		queries = append(queries, g.query())

@@ -10,7 +10,11 @@ CREATE OR REPLACE TEMPORARY TABLE lakefill_checked AS
 SELECT CASE WHEN count(*) > 0 THEN ERROR('lakefill: 7: the query returned rows outside the slice: ' || CAST(count(*) AS STRING)) END AS lakefill_guard
 FROM lakefill_rows WHERE CASE WHEN CAST(`tenant` AS STRING) = '7' THEN 0 ELSE 1 END = 1 HAVING count(*) > 0
 UNION ALL
-SELECT CASE WHEN count(*) = 0 THEN ERROR('lakefill: 7: the query returned no rows for a slice (empty-slice); rows in all: ' || CAST(count(*) AS STRING)) END AS lakefill_guard
+SELECT CASE WHEN count(*) = 0 THEN ERROR('lakefill: 7: the query returned no rows for a slice (empty-slice); rows in all: ' || CAST(count(*) AS STRING)
+  || (SELECT coalesce(CASE WHEN min(CASE WHEN lakefill_text = '7' THEN lakefill_text END) IS NULL THEN '; the nearest value to 7 is '
+    || coalesce(min(CASE WHEN lower(trim(lakefill_text)) = '7' THEN lakefill_text END),
+    min(CASE WHEN REGEXP_CONTAINS(lower(lakefill_text), '^(7.|.7|.?)$') THEN lakefill_text END)) END, '')
+  FROM (SELECT DISTINCT CAST(`tenant` AS STRING) AS lakefill_text FROM `sales`.`customers` WHERE `tenant` IS NOT NULL) AS lakefill_texts)) END AS lakefill_guard
 FROM lakefill_rows HAVING count(*) = 0;
 MERGE INTO `sales`.`customers`
 USING (SELECT * FROM lakefill_rows WHERE NOT EXISTS (SELECT 1 FROM lakefill_checked)) AS lakefill_new ON FALSE

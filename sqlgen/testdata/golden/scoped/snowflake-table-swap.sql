@@ -27,12 +27,24 @@ DROP TABLE IF EXISTS lakefill_checked;
 DROP TABLE IF EXISTS lakefill_rows;
 CREATE TEMPORARY TABLE lakefill_rows AS SELECT * FROM (
 SELECT id, amount, tenant, order_date FROM raw.orders WHERE order_date = DATE '2025-03-01'
-) AS lakefill_query WHERE ("TENANT" = '007' OR "TENANT" = concat('o', chr(39), 'brien'));
+) AS lakefill_query WHERE (("TENANT" = '007' OR "TENANT" = concat('o', chr(39), 'brien')) OR (REGEXP_INSTR(lower(trim(CAST("TENANT" AS VARCHAR))), '^([+]?0*(7[.][0-9]*|7(e[+]?0+)?|6[.][5-9][0-9]*))$') > 0)
+  AND regexp_replace(CAST("TENANT" AS VARCHAR), '[.]?0*$', '') NOT IN (SELECT regexp_replace(CAST("TENANT" AS VARCHAR), '[.]?0*$', '') FROM "SALES"."ORDERS" WHERE "ORDER_DATE" IS NOT NULL AND NOT (("TENANT" = '007' OR "TENANT" = concat('o', chr(39), 'brien')))
+    AND (REGEXP_INSTR(lower(trim(CAST("TENANT" AS VARCHAR))), '^([+]?0*(7[.][0-9]*|7(e[+]?0+)?|6[.][5-9][0-9]*))$') > 0)));
 CREATE TEMPORARY TABLE lakefill_checked AS
+SELECT CAST(CASE WHEN count(*) > 0 THEN 'lakefill: 2025-03-01: the query and the table give a selected column different types, so cast it in the query. It gave: ' || min('"' || CAST("TENANT" AS VARCHAR) || '"') END AS INTEGER) AS lakefill_guard
+FROM lakefill_rows WHERE NOT (("TENANT" = '007' OR "TENANT" = concat('o', chr(39), 'brien'))) HAVING count(*) > 0
+UNION ALL
 SELECT CAST(CASE WHEN count(*) > 0 THEN 'lakefill: 2025-03-01: the query returned rows outside the slice: ' || CAST(count(*) AS VARCHAR) END AS INTEGER) AS lakefill_guard
 FROM lakefill_rows WHERE CASE WHEN "ORDER_DATE" >= '2025-03-01' AND "ORDER_DATE" < '2025-03-02' AND ("TENANT" = '007' OR "TENANT" = concat('o', chr(39), 'brien')) THEN 0 ELSE 1 END = 1 HAVING count(*) > 0
 UNION ALL
-SELECT CAST(CASE WHEN count(*) = 0 THEN 'lakefill: 2025-03-01: the query returned no rows with ' || concat('Tenant = 007 or "o', chr(39), 'brien"') || ' for a slice (empty-slice); rows in all: ' || CAST(count(*) AS VARCHAR) END AS INTEGER) AS lakefill_guard
+SELECT CAST(CASE WHEN count(*) = 0 THEN 'lakefill: 2025-03-01: the query returned no rows with ' || concat('Tenant = 007 or "o', chr(39), 'brien"') || ' for a slice (empty-slice); rows in all: ' || CAST(count(*) AS VARCHAR)
+  || (SELECT coalesce(CASE WHEN min(CASE WHEN lakefill_text = '007' THEN lakefill_text END) IS NULL THEN '; the nearest value to 007 is '
+    || coalesce(min(CASE WHEN lower(trim(lakefill_text)) = '007' THEN lakefill_text END),
+    min(CASE WHEN (REGEXP_INSTR(lower(lakefill_text), '^(007.|.007|.?07|0.07|0.?7|007|00.7|00.?|070)$') > 0) THEN lakefill_text END)) END,
+    CASE WHEN min(CASE WHEN lakefill_text = concat('o', chr(39), 'brien') THEN lakefill_text END) IS NULL THEN concat('; the nearest value to "o', chr(39), 'brien" is ')
+    || coalesce(min(CASE WHEN lower(trim(lakefill_text)) = concat('o', chr(39), 'brien') THEN lakefill_text END),
+    min(CASE WHEN (REGEXP_INSTR(lower(lakefill_text), '^(o.brien.|.o.brien|.?.brien|o..brien|o.?brien|.obrien|o..brien|o..?rien|ob.rien|o.b.rien|o.b.?ien|o.rbien|o.br.ien|o.br.?en|o.biren|o.bri.en|o.bri.?n|o.brein|o.brie.n|o.brie.?|o.brine)$') > 0) THEN lakefill_text END)) END, '')
+  FROM (SELECT DISTINCT CAST("TENANT" AS VARCHAR) AS lakefill_text FROM "SALES"."ORDERS" WHERE "ORDER_DATE" >= '2025-03-01' AND "ORDER_DATE" < '2025-03-02') AS lakefill_texts) END AS INTEGER) AS lakefill_guard
 FROM lakefill_rows HAVING count(*) = 0
 UNION ALL
 SELECT CAST(CASE WHEN count(*) > 0 THEN 'lakefill: 2025-03-01: the table spells its dates otherwise than the job (see partition_format and grain), as in: ' || min(coalesce(lakefill_clash, lakefill_other)) END AS INTEGER) AS lakefill_guard
@@ -50,7 +62,14 @@ UNION ALL
 SELECT CAST(CASE WHEN count(*) > 0 THEN 'lakefill: 2025-03-01: the query returned a row outside the slice, as the job spells it (see partition_format and grain): ' || min(CAST("ORDER_DATE" AS VARCHAR)) END AS INTEGER) AS lakefill_guard
 FROM lakefill_rows WHERE "ORDER_DATE" IS NOT NULL AND NOT (REGEXP_INSTR(CAST("ORDER_DATE" AS VARCHAR), '^[0-9]{4}-(0[1-9]|1[0-2])-(0[1-9]|[12][0-9]|3[01])($|[ T/_-][0-9])') > 0) HAVING count(*) > 0
 UNION ALL
-SELECT CAST(CASE WHEN count(*) > 0 THEN 'lakefill: 2025-03-01: the scope probably has a typo, since no row of the table or of this result has: ' || min(lakefill_unknown) END AS INTEGER) AS lakefill_guard
+SELECT CAST(CASE WHEN count(*) > 0 THEN 'lakefill: 2025-03-01: the scope probably has a typo, since no row of the table or of this result has: ' || min(lakefill_unknown
+  || (SELECT coalesce(CASE WHEN min(CASE WHEN lakefill_text = '007' THEN lakefill_text END) IS NULL THEN '; the nearest value to 007 is '
+    || coalesce(min(CASE WHEN lower(trim(lakefill_text)) = '007' THEN lakefill_text END),
+    min(CASE WHEN (REGEXP_INSTR(lower(lakefill_text), '^(007.|.007|.?07|0.07|0.?7|007|00.7|00.?|070)$') > 0) THEN lakefill_text END)) END,
+    CASE WHEN min(CASE WHEN lakefill_text = concat('o', chr(39), 'brien') THEN lakefill_text END) IS NULL THEN concat('; the nearest value to "o', chr(39), 'brien" is ')
+    || coalesce(min(CASE WHEN lower(trim(lakefill_text)) = concat('o', chr(39), 'brien') THEN lakefill_text END),
+    min(CASE WHEN (REGEXP_INSTR(lower(lakefill_text), '^(o.brien.|.o.brien|.?.brien|o..brien|o.?brien|.obrien|o..brien|o..?rien|ob.rien|o.b.rien|o.b.?ien|o.rbien|o.br.ien|o.br.?en|o.biren|o.bri.en|o.bri.?n|o.brein|o.brie.n|o.brie.?|o.brine)$') > 0) THEN lakefill_text END)) END, '')
+  FROM (SELECT DISTINCT CAST("TENANT" AS VARCHAR) AS lakefill_text FROM "SALES"."ORDERS" WHERE "ORDER_DATE" >= '2025-03-01' AND "ORDER_DATE" < '2025-03-02') AS lakefill_texts)) END AS INTEGER) AS lakefill_guard
 FROM (SELECT CASE WHEN sum(lakefill_count_1) = 0 THEN 'TENANT = 007'
     WHEN sum(lakefill_count_2) = 0 THEN concat('TENANT = o', chr(39), 'brien') END AS lakefill_unknown
   FROM (SELECT count(CASE WHEN "TENANT" = '007' THEN 1 END) AS lakefill_count_1,
@@ -68,8 +87,13 @@ DROP TABLE IF EXISTS lakefill_checked;
 DROP TABLE IF EXISTS lakefill_rows;
 CREATE TEMPORARY TABLE lakefill_rows AS SELECT * FROM (
 SELECT id, amount, tenant, order_date FROM raw.orders WHERE order_date = DATE '2025-03-09'
-) AS lakefill_query WHERE ("TENANT" = '007' OR "TENANT" = concat('o', chr(39), 'brien'));
+) AS lakefill_query WHERE (("TENANT" = '007' OR "TENANT" = concat('o', chr(39), 'brien')) OR (REGEXP_INSTR(lower(trim(CAST("TENANT" AS VARCHAR))), '^([+]?0*(7[.][0-9]*|7(e[+]?0+)?|6[.][5-9][0-9]*))$') > 0)
+  AND regexp_replace(CAST("TENANT" AS VARCHAR), '[.]?0*$', '') NOT IN (SELECT regexp_replace(CAST("TENANT" AS VARCHAR), '[.]?0*$', '') FROM "SALES"."ORDERS" WHERE "ORDER_DATE" IS NOT NULL AND NOT (("TENANT" = '007' OR "TENANT" = concat('o', chr(39), 'brien')))
+    AND (REGEXP_INSTR(lower(trim(CAST("TENANT" AS VARCHAR))), '^([+]?0*(7[.][0-9]*|7(e[+]?0+)?|6[.][5-9][0-9]*))$') > 0)));
 CREATE TEMPORARY TABLE lakefill_checked AS
+SELECT CAST(CASE WHEN count(*) > 0 THEN 'lakefill: 2025-03-09: the query and the table give a selected column different types, so cast it in the query. It gave: ' || min('"' || CAST("TENANT" AS VARCHAR) || '"') END AS INTEGER) AS lakefill_guard
+FROM lakefill_rows WHERE NOT (("TENANT" = '007' OR "TENANT" = concat('o', chr(39), 'brien'))) HAVING count(*) > 0
+UNION ALL
 SELECT CAST(CASE WHEN count(*) > 0 THEN 'lakefill: 2025-03-09: the query returned rows outside the slice: ' || CAST(count(*) AS VARCHAR) END AS INTEGER) AS lakefill_guard
 FROM lakefill_rows WHERE CASE WHEN "ORDER_DATE" >= '2025-03-09' AND "ORDER_DATE" < '2025-03-10' AND ("TENANT" = '007' OR "TENANT" = concat('o', chr(39), 'brien')) THEN 0 ELSE 1 END = 1 HAVING count(*) > 0
 UNION ALL

@@ -17,11 +17,9 @@ SET spark.sql.defaultColumn.useNullsForMissingDefaultValues=false;
 SET spark.sql.sources.partitionOverwriteMode=dynamic;
 INSERT OVERWRITE TABLE `sales`.`orders` WITH (partitionOverwriteMode='dynamic')
 PARTITION (`order_date`, `Tenant`) (`id`, `amount`, `Tenant`, `order_date`)
-WITH lakefill_rows AS (
-SELECT * FROM (
+WITH lakefill_query AS (
 SELECT id, amount, tenant, order_date FROM raw.orders WHERE order_date = DATE '2025-03-01'
-) AS lakefill_query WHERE CASE WHEN typeof(`Tenant`) LIKE 'string%' THEN (`Tenant` = '007' OR `Tenant` = concat('o', chr(39), 'brien')) ELSE (`Tenant` = 007 OR `Tenant` = concat('o', chr(39), 'brien')) END
-)
+), lakefill_rows AS (SELECT * FROM lakefill_query WHERE CASE WHEN typeof(`Tenant`) LIKE 'string%' THEN (`Tenant` = '007' OR `Tenant` = concat('o', chr(39), 'brien')) ELSE (`Tenant` = 007 OR `Tenant` = concat('o', chr(39), 'brien')) END)
 SELECT `id`, `amount`, `Tenant`, CASE
   WHEN left(typeof(`order_date`), 4) NOT IN ('date', 'time') AND NOT ((CAST(`order_date` AS STRING)) RLIKE '^[0-9]{4}-(0[1-9]|1[0-2])-(0[1-9]|[12][0-9]|3[01])($|[ T/_-][0-9])')
     THEN raise_error('lakefill: 2025-03-01: the query returned a row outside the slice, as the job spells it (see partition_format and grain): ' || CAST(`order_date` AS STRING))
@@ -31,10 +29,34 @@ SELECT `id`, `amount`, `Tenant`, CASE
   ELSE raise_error('lakefill: 2025-03-01: the query returned a row outside the slice') END AS `order_date`
 FROM lakefill_rows
 UNION ALL
-SELECT raise_error('lakefill: 2025-03-01: the query returned no rows with ' || concat('Tenant = 007 or "o', chr(39), 'brien"') || ' (empty-slice)'), NULL, NULL, NULL
+SELECT raise_error('lakefill: 2025-03-01: the query and the table give a selected column different types, so cast it in the query. It gave ' || '"' || CAST(`Tenant` AS STRING) || '"'), NULL, NULL, NULL
+FROM lakefill_query LEFT JOIN (SELECT `Tenant` AS lakefill_stored FROM `sales`.`orders` WITH (partitionOverwriteMode='dynamic') WHERE FALSE) AS old ON TRUE
+WHERE typeof(lakefill_stored) NOT IN ('string', typeof(`Tenant`))
+  AND NOT (CASE WHEN typeof(`Tenant`) LIKE 'string%' THEN (`Tenant` = '007' OR `Tenant` = concat('o', chr(39), 'brien')) ELSE (`Tenant` = 007 OR `Tenant` = concat('o', chr(39), 'brien')) END)
+  AND (CASE WHEN typeof(`Tenant`) LIKE 'string%' THEN (`Tenant` = '007' OR `Tenant` = concat('o', chr(39), 'brien')) ELSE (`Tenant` = 007 OR `Tenant` = concat('o', chr(39), 'brien')) END OR (((lower(trim(CAST(`Tenant` AS STRING)))) RLIKE '^([+]?0*(7[.][0-9]*|7(e[+]?0+)?|6[.][5-9][0-9]*))$') OR lower(trim(CAST(`Tenant` AS STRING))) IN (concat('o', chr(39), 'brien'))))
+UNION ALL
+SELECT raise_error('lakefill: 2025-03-01: the query and the table give a selected column different types, so cast it in the query. It gave ' || '"' || CAST(`Tenant` AS STRING) || '"'), NULL, NULL, NULL
+FROM lakefill_query LEFT SEMI JOIN (SELECT 1 FROM `sales`.`orders` WITH (partitionOverwriteMode='dynamic') WHERE `order_date` >= '2025-03-01' AND `order_date` < '2025-03-02' AND CASE WHEN typeof(`Tenant`) LIKE 'string%' THEN (`Tenant` = '007' OR `Tenant` = concat('o', chr(39), 'brien')) ELSE (`Tenant` = 007 OR `Tenant` = concat('o', chr(39), 'brien')) END AND CASE WHEN typeof(`Tenant`) LIKE 'string%' THEN (`Tenant` = '007 ' OR `Tenant` = concat('o', chr(39), 'brien ')) END) AS old
+WHERE rtrim(CAST(`Tenant` AS STRING)) IN ('007', concat('o', chr(39), 'brien')) AND NOT (CASE WHEN typeof(`Tenant`) LIKE 'string%' THEN (`Tenant` = '007' OR `Tenant` = concat('o', chr(39), 'brien')) ELSE (`Tenant` = 007 OR `Tenant` = concat('o', chr(39), 'brien')) END)
+UNION ALL
+SELECT raise_error('lakefill: 2025-03-01: the query returned no rows with ' || concat('Tenant = 007 or "o', chr(39), 'brien"') || ' (empty-slice)'
+  || (SELECT coalesce(CASE WHEN min(CASE WHEN lakefill_text = '007' THEN lakefill_text END) IS NULL THEN '; the nearest value to 007 is '
+    || coalesce(min(CASE WHEN lower(trim(lakefill_text)) = '007' THEN lakefill_text END),
+    min(CASE WHEN ((lower(lakefill_text)) RLIKE '^(007.|.007|.?07|0.07|0.?7|007|00.7|00.?|070)$') THEN lakefill_text END)) END,
+    CASE WHEN min(CASE WHEN lakefill_text = concat('o', chr(39), 'brien') THEN lakefill_text END) IS NULL THEN concat('; the nearest value to "o', chr(39), 'brien" is ')
+    || coalesce(min(CASE WHEN lower(trim(lakefill_text)) = concat('o', chr(39), 'brien') THEN lakefill_text END),
+    min(CASE WHEN ((lower(lakefill_text)) RLIKE '^(o.brien.|.o.brien|.?.brien|o..brien|o.?brien|.obrien|o..brien|o..?rien|ob.rien|o.b.rien|o.b.?ien|o.rbien|o.br.ien|o.br.?en|o.biren|o.bri.en|o.bri.?n|o.brein|o.brie.n|o.brie.?|o.brine)$') THEN lakefill_text END)) END, '')
+  FROM (SELECT DISTINCT CAST(`Tenant` AS STRING) AS lakefill_text FROM lakefill_query) AS lakefill_texts)), NULL, NULL, NULL
 WHERE NOT EXISTS (SELECT 1 FROM lakefill_rows)
 UNION ALL
-SELECT raise_error('lakefill: 2025-03-01: the scope probably has a typo, since no row of the table or of this result has ' || lakefill_unknown), NULL, NULL, NULL
+SELECT raise_error('lakefill: 2025-03-01: the scope probably has a typo, since no row of the table or of this result has ' || lakefill_unknown
+  || (SELECT coalesce(CASE WHEN min(CASE WHEN lakefill_text = '007' THEN lakefill_text END) IS NULL THEN '; the nearest value to 007 is '
+    || coalesce(min(CASE WHEN lower(trim(lakefill_text)) = '007' THEN lakefill_text END),
+    min(CASE WHEN ((lower(lakefill_text)) RLIKE '^(007.|.007|.?07|0.07|0.?7|007|00.7|00.?|070)$') THEN lakefill_text END)) END,
+    CASE WHEN min(CASE WHEN lakefill_text = concat('o', chr(39), 'brien') THEN lakefill_text END) IS NULL THEN concat('; the nearest value to "o', chr(39), 'brien" is ')
+    || coalesce(min(CASE WHEN lower(trim(lakefill_text)) = concat('o', chr(39), 'brien') THEN lakefill_text END),
+    min(CASE WHEN ((lower(lakefill_text)) RLIKE '^(o.brien.|.o.brien|.?.brien|o..brien|o.?brien|.obrien|o..brien|o..?rien|ob.rien|o.b.rien|o.b.?ien|o.rbien|o.br.ien|o.br.?en|o.biren|o.bri.en|o.bri.?n|o.brein|o.brie.n|o.brie.?|o.brine)$') THEN lakefill_text END)) END, '')
+  FROM (SELECT DISTINCT CAST(`Tenant` AS STRING) AS lakefill_text FROM lakefill_query) AS lakefill_texts)), NULL, NULL, NULL
 FROM (SELECT CASE WHEN sum(lakefill_count_1) = 0 THEN 'Tenant = 007'
     WHEN sum(lakefill_count_2) = 0 THEN concat('Tenant = o', chr(39), 'brien') END AS lakefill_unknown
   FROM (SELECT count(CASE WHEN CASE WHEN typeof(`Tenant`) LIKE 'string%' THEN `Tenant` = '007' ELSE `Tenant` = 007 END THEN 1 END) AS lakefill_count_1,
@@ -96,11 +118,9 @@ SET spark.sql.defaultColumn.useNullsForMissingDefaultValues=false;
 SET spark.sql.sources.partitionOverwriteMode=dynamic;
 INSERT OVERWRITE TABLE `sales`.`orders` WITH (partitionOverwriteMode='dynamic')
 PARTITION (`order_date`, `Tenant`) (`id`, `amount`, `Tenant`, `order_date`)
-WITH lakefill_rows AS (
-SELECT * FROM (
+WITH lakefill_query AS (
 SELECT id, amount, tenant, order_date FROM raw.orders WHERE order_date = DATE '2025-03-09'
-) AS lakefill_query WHERE CASE WHEN typeof(`Tenant`) LIKE 'string%' THEN (`Tenant` = '007' OR `Tenant` = concat('o', chr(39), 'brien')) ELSE (`Tenant` = 007 OR `Tenant` = concat('o', chr(39), 'brien')) END
-)
+), lakefill_rows AS (SELECT * FROM lakefill_query WHERE CASE WHEN typeof(`Tenant`) LIKE 'string%' THEN (`Tenant` = '007' OR `Tenant` = concat('o', chr(39), 'brien')) ELSE (`Tenant` = 007 OR `Tenant` = concat('o', chr(39), 'brien')) END)
 SELECT `id`, `amount`, `Tenant`, CASE
   WHEN left(typeof(`order_date`), 4) NOT IN ('date', 'time') AND NOT ((CAST(`order_date` AS STRING)) RLIKE '^[0-9]{4}-(0[1-9]|1[0-2])-(0[1-9]|[12][0-9]|3[01])($|[ T/_-][0-9])')
     THEN raise_error('lakefill: 2025-03-09: the query returned a row outside the slice, as the job spells it (see partition_format and grain): ' || CAST(`order_date` AS STRING))
@@ -109,6 +129,16 @@ SELECT `id`, `amount`, `Tenant`, CASE
   WHEN `order_date` >= '2025-03-09' AND `order_date` < '2025-03-10' AND CASE WHEN typeof(`Tenant`) LIKE 'string%' THEN (`Tenant` = '007' OR `Tenant` = concat('o', chr(39), 'brien')) ELSE (`Tenant` = 007 OR `Tenant` = concat('o', chr(39), 'brien')) END THEN `order_date`
   ELSE raise_error('lakefill: 2025-03-09: the query returned a row outside the slice') END AS `order_date`
 FROM lakefill_rows
+UNION ALL
+SELECT raise_error('lakefill: 2025-03-09: the query and the table give a selected column different types, so cast it in the query. It gave ' || '"' || CAST(`Tenant` AS STRING) || '"'), NULL, NULL, NULL
+FROM lakefill_query LEFT JOIN (SELECT `Tenant` AS lakefill_stored FROM `sales`.`orders` WITH (partitionOverwriteMode='dynamic') WHERE FALSE) AS old ON TRUE
+WHERE typeof(lakefill_stored) NOT IN ('string', typeof(`Tenant`))
+  AND NOT (CASE WHEN typeof(`Tenant`) LIKE 'string%' THEN (`Tenant` = '007' OR `Tenant` = concat('o', chr(39), 'brien')) ELSE (`Tenant` = 007 OR `Tenant` = concat('o', chr(39), 'brien')) END)
+  AND (CASE WHEN typeof(`Tenant`) LIKE 'string%' THEN (`Tenant` = '007' OR `Tenant` = concat('o', chr(39), 'brien')) ELSE (`Tenant` = 007 OR `Tenant` = concat('o', chr(39), 'brien')) END OR (((lower(trim(CAST(`Tenant` AS STRING)))) RLIKE '^([+]?0*(7[.][0-9]*|7(e[+]?0+)?|6[.][5-9][0-9]*))$') OR lower(trim(CAST(`Tenant` AS STRING))) IN (concat('o', chr(39), 'brien'))))
+UNION ALL
+SELECT raise_error('lakefill: 2025-03-09: the query and the table give a selected column different types, so cast it in the query. It gave ' || '"' || CAST(`Tenant` AS STRING) || '"'), NULL, NULL, NULL
+FROM lakefill_query LEFT SEMI JOIN (SELECT 1 FROM `sales`.`orders` WITH (partitionOverwriteMode='dynamic') WHERE `order_date` >= '2025-03-09' AND `order_date` < '2025-03-10' AND CASE WHEN typeof(`Tenant`) LIKE 'string%' THEN (`Tenant` = '007' OR `Tenant` = concat('o', chr(39), 'brien')) ELSE (`Tenant` = 007 OR `Tenant` = concat('o', chr(39), 'brien')) END AND CASE WHEN typeof(`Tenant`) LIKE 'string%' THEN (`Tenant` = '007 ' OR `Tenant` = concat('o', chr(39), 'brien ')) END) AS old
+WHERE rtrim(CAST(`Tenant` AS STRING)) IN ('007', concat('o', chr(39), 'brien')) AND NOT (CASE WHEN typeof(`Tenant`) LIKE 'string%' THEN (`Tenant` = '007' OR `Tenant` = concat('o', chr(39), 'brien')) ELSE (`Tenant` = 007 OR `Tenant` = concat('o', chr(39), 'brien')) END)
 UNION ALL
 SELECT raise_error('lakefill: 2025-03-09: the query returned no rows with ' || concat('Tenant = 007 or "o', chr(39), 'brien"') || ' (empty-slice)'), NULL, NULL, NULL
 WHERE NOT EXISTS (SELECT 1 FROM lakefill_rows)
