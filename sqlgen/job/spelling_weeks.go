@@ -22,7 +22,7 @@ func checkWeekFields(fields []timeField) error {
 	case !slices.ContainsFunc(fields, timeField.isOfWeeks) || !slices.ContainsFunc(fields, isOfCalendar):
 		return nil
 	case hasWeek && slices.Contains(fields, yearField):
-		return errors.New("an ISO week needs its own year, YYYY: with yyyy the weeks of 1 January and 30 December 2024 are both week 1 of 2024")
+		return errors.New("an ISO week needs its own year, YYYY: with yyyy, 1 January and 30 December 2024 are both in 2024-W01")
 	case hasWeek:
 		return errors.New("an ISO week goes only with its year, YYYY, and with no other part of a date")
 	}
