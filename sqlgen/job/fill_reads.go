@@ -2,7 +2,6 @@ package job
 
 import (
 	"slices"
-	"strings"
 
 	"github.com/lakefill/lakefill/sqlgen/internal/shape"
 	"github.com/lakefill/lakefill/sqlgen/internal/sqltext"
@@ -91,33 +90,6 @@ func (q *Query) mayBelongTo(column shape.Column, read ownRead) bool {
 	}
 	qualifier := q.tokens[column.To-nameWithQualifier].Value()
 	return sqltext.HasName(read.names, qualifier)
-}
-
-// staysInSlice reports whether a read's own filters hold it to the slice at both ends.
-func (q *Query) staysInSlice(read ownRead) bool {
-	hasStart, hasEnd := false, false
-	for _, c := range q.sliceFilters() {
-		if q.shape.SelectAt(c.From) != read.reader || !q.filtersPartitionOf(c, read) {
-			continue
-		}
-		if slices.ContainsFunc(c.Objects, q.movesBound) {
-			return false
-		}
-		hasStart = hasStart || c.Operator != shape.Less && c.Operator != shape.AtMost
-		hasEnd = hasEnd || !c.Operator.IsLowerBound()
-	}
-	return hasStart && hasEnd
-}
-
-func (q *Query) filtersPartitionOf(c shape.Comparison, read ownRead) bool {
-	return slices.ContainsFunc(q.shape.Columns(c.Subject), func(column shape.Column) bool {
-		isPartition := slices.ContainsFunc(q.job.Partition, func(name string) bool { return strings.EqualFold(name, column.Name) })
-		return isPartition && q.mayBelongTo(column, read) && !q.movesBound(c.Subject)
-	})
-}
-
-func (q *Query) movesBound(part shape.Span) bool {
-	return q.subtracts(part) || q.shape.Has(part, adding...) || q.shape.Has(part, truncating...)
 }
 
 // buildsOnOwnValues is false for a fill whose values do not come from the columns that it fills.

@@ -58,6 +58,8 @@ func TestOnlyAFillThatMayReadOtherSlicesValuesNeedsAnOrder(t *testing.T) {
 		"SELECT id, tax FROM source WHERE d = :day AND id IN (SELECT id FROM sales.orders)":                   false,
 		"SELECT id, tax + 1 AS tax FROM sales.orders WHERE day = :day - 1":                                    true,
 		"SELECT id, tax FROM sales.orders WHERE day = :day OR day = date_sub(:day, 1)":                        true,
+		"SELECT id, tax FROM sales.orders WHERE day = :day OR is_open":                                        true,
+		"SELECT id, tax FROM sales.orders WHERE day = :day AND tax IS NOT NULL":                               false,
 		"SELECT id, sum(tax) AS tax FROM sales.orders WHERE day < :end GROUP BY id":                           true,
 		"SELECT id, sum(tax) AS tax FROM sales.orders WHERE day >= :start GROUP BY id":                        true,
 		"SELECT a.id, b.tax FROM sales.orders a JOIN sales.orders AS b ON b.day = a.day - 1 AND a.day = :day": true,

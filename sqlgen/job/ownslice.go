@@ -15,19 +15,25 @@ func ReadsNoEarlierSlice(q *Query) bool {
 	return len(readers) > 0 && !slices.ContainsFunc(readers, mayReadEarlier)
 }
 
+// filtersOf lists the comparisons with the slice that every row of a SELECT must meet.
+// It gives none if an OR, a NOT or a CASE in its filters may let other rows through.
+func (q *Query) filtersOf(reader *shape.Select) []shape.Comparison {
+	for i, t := range q.tokens {
+		loosens := t.Is("OR", "CASE") || t.Is("NOT") && !q.shape.At(i+1).Is("NULL")
+		if loosens && q.shape.SelectAt(i) == reader && q.shape.ClauseAt(i) == shape.Filter {
+			return nil
+		}
+	}
+	return slices.DeleteFunc(q.sliceFilters(), func(c shape.Comparison) bool { return q.shape.SelectAt(c.From) != reader })
+}
+
 // startsAtSlice reports whether a SELECT reads one table alone, and only from the slice's start on.
 func (q *Query) startsAtSlice(reader *shape.Select) bool {
 	if q.shape.Has(reader.Sources, "JOIN", ",", "(") {
 		return false
 	}
-	for i, t := range q.tokens {
-		if t.Is("OR", "NOT", "CASE") && q.shape.SelectAt(i) == reader && q.shape.ClauseAt(i) == shape.Filter {
-			return false
-		}
-	}
-	return slices.ContainsFunc(q.sliceFilters(), func(c shape.Comparison) bool {
-		isReadersFilter := q.shape.SelectAt(c.From) == reader && q.shape.ClauseAt(c.From) == shape.Filter
-		return isReadersFilter && q.keepsFromSliceOn(c)
+	return slices.ContainsFunc(q.filtersOf(reader), func(c shape.Comparison) bool {
+		return q.shape.ClauseAt(c.From) == shape.Filter && q.keepsFromSliceOn(c)
 	})
 }
 
@@ -40,4 +46,30 @@ func (q *Query) keepsFromSliceOn(c shape.Comparison) bool {
 	isOnlyValue := c.Operator == shape.Equal && len(c.Objects) == 1
 	boundsBelow := isOnlyValue || c.Operator == shape.AtLeast || c.Operator == shape.Between
 	return boundsBelow && c.Objects[0].Len() == 1 && q.hasMarker(c.Objects[0])
+}
+
+// staysInSlice reports whether a read's own filters hold it to the slice at both ends.
+func (q *Query) staysInSlice(read ownRead) bool {
+	hasStart, hasEnd := false, false
+	for _, c := range q.filtersOf(read.reader) {
+		if !q.filtersPartitionOf(c, read) {
+			continue
+		}
+		if slices.ContainsFunc(c.Objects, q.movesBound) {
+			return false
+		}
+		hasStart = hasStart || c.Operator != shape.Less && c.Operator != shape.AtMost
+		hasEnd = hasEnd || !c.Operator.IsLowerBound()
+	}
+	return hasStart && hasEnd
+}
+
+func (q *Query) filtersPartitionOf(c shape.Comparison, read ownRead) bool {
+	return slices.ContainsFunc(q.shape.Columns(c.Subject), func(column shape.Column) bool {
+		return sqltext.HasName(q.job.Partition, column.Name) && q.mayBelongTo(column, read) && !q.movesBound(c.Subject)
+	})
+}
+
+func (q *Query) movesBound(part shape.Span) bool {
+	return q.subtracts(part) || q.shape.Has(part, adding...) || q.shape.Has(part, truncating...)
 }
