@@ -35,9 +35,10 @@ func boundOn(t *testing.T, parsed *sqlgen.Job, dialect token.Dialect) string {
 func TestAScriptsWriteGivesItsSlicesAndScope(t *testing.T) {
 	const insert = "; INSERT INTO s.t SELECT * FROM a"
 	for text, want := range map[string]string{
+		"INSERT OVERWRITE t PARTITION (src='${src}', year=${y}, month=${m}, day=${d}) SELECT 1": "t year,month,day day yyyy/M/d src = web",
+
 		"INSERT OVERWRITE TABLE s.t PARTITION (dt='${dt}') SELECT 1":                                    "s.t dt day  ",
 		"USE s; INSERT OVERWRITE t PARTITION (dt='${hivevar:dt}', region='eu') SELECT 1":                "s.t dt day  region = eu",
-		"INSERT OVERWRITE t PARTITION (src='${src}', year=${y}, month=${m}, day=${d}) SELECT 1":         "t year,month,day day yyyy/M/d src = web",
 		"INSERT OVERWRITE t PARTITION (dt='${dt}', hr='${hr}', kind) SELECT 1":                          "t dt,hr hour yyyy-MM-dd/H ",
 		"INSERT OVERWRITE t PARTITION (month='${month}') SELECT 1":                                      "t month month yyyy-MM ",
 		"INSERT OVERWRITE t PARTITION (year=${year}) SELECT 1":                                          "t year year yyyy ",
@@ -57,7 +58,8 @@ func TestAScriptsWriteGivesItsSlicesAndScope(t *testing.T) {
 		parsed, _, err := readScript(text, sqlgen.JobOptions{Vars: map[string]string{"src": "web"}}, token.Postgres)
 		if assert.NoError(t, err, text) {
 			got := []string{
-				parsed.TableName(), strings.Join(parsed.Partition, ","), string(parsed.Grain), parsed.PartitionFormat(), job.ScopeOf(parsed).String(),
+				parsed.TableName(), strings.Join(parsed.Partition, ","), string(parsed.Grain), parsed.PartitionFormat(),
+				job.ScopeOf(parsed).String(),
 			}
 			assert.Equal(t, want, strings.Join(got, " "), text)
 		}
@@ -69,6 +71,7 @@ func TestAScriptIsRefusedOnTheLineAtFault(t *testing.T) {
 		write  = "INSERT OVERWRITE t PARTITION (dt='${dt}') SELECT 1"
 		insert = ";\nINSERT INTO t SELECT * FROM a"
 	)
+	const disagree = "the script's delete and insert disagree"
 	for text, want := range map[string]string{
 		"TRUNCATE TABLE u;\n" + write:                             "1: TRUNCATE TABLE is not the script's one write",
 		write + ";\nUPDATE u SET a = 1":                           "2: UPDATE is not",
@@ -88,21 +91,22 @@ func TestAScriptIsRefusedOnTheLineAtFault(t *testing.T) {
 		"INSERT OVERWRITE t SELECT :day":                          "1: the script's write does not say which slice",
 		"INSERT OVERWRITE t PARTITION (dt='2025-01-01') SELECT 1": "1: the script's write does not say which slice",
 
-		"INSERT OVERWRITE t PARTITION (dt='{{ yesterday_ds }}') SELECT 1":                                   "1: the script's write is not for its own slice",
-		"INSERT OVERWRITE t PARTITION (dt='{{ tomorrow_ds }}') SELECT 1":                                    "1: the script's write is not for its own slice",
-		"INSERT OVERWRITE t PARTITION (year=${year}, month, day) SELECT 1":                                  "1: the write fixes year and not month, day",
-		"DELETE FROM u WHERE d = :day" + insert:                                                             "1: the DELETE and the INSERT disagree",
-		"DELETE FROM t" + insert:                                                                            "1: this DELETE empties the whole table",
-		"DELETE FROM t WHERE d >= :day" + insert:                                                            "1: the script's delete and insert disagree",
-		"DELETE FROM t WHERE d BETWEEN :day - 6 AND :day" + insert:                                          "1: the script's delete and insert disagree",
-		"DELETE FROM t WHERE d BETWEEN :start AND :end" + insert:                                            "1: the script's delete and insert disagree",
-		"DELETE FROM t WHERE d = :day OR k = 1" + insert:                                                    "1: lakefill replaces whole slices",
-		"DELETE FROM t WHERE d = :day AND k > 1" + insert:                                                   "1: k > 1 is neither the slice nor a scope",
-		"DELETE FROM t WHERE d >= '${a}' AND d < '${b}'" + insert:                                           "1: nothing fills the variable a",
-		"DELETE FROM t WHERE d = :day" + insert + " ON CONFLICT DO NOTHING":                                 "2: ON CONFLICT merges",
-		"DELETE FROM t WHERE d = :day;\nINSERT INTO t SELECT :end AS d":                                     "2: the script's delete and insert disagree",
-		"DELETE FROM t WHERE d = :day;\nINSERT INTO t PARTITION (k=1) SELECT 1":                             "2: the script's delete and insert disagree",
-		"DELETE FROM t WHERE d = :day AND k = 'a';\nINSERT INTO t (d, k) SELECT d, x FROM a\nWHERE x = 'b'": "3: the script's delete and insert disagree",
+		"INSERT OVERWRITE t PARTITION (dt='{{ yesterday_ds }}') SELECT 1":       "1: the script's write is not for its own slice",
+		"INSERT OVERWRITE t PARTITION (dt='{{ tomorrow_ds }}') SELECT 1":        "1: the script's write is not for its own slice",
+		"INSERT OVERWRITE t PARTITION (year=${year}, month, day) SELECT 1":      "1: the write fixes year and not month, day",
+		"DELETE FROM u WHERE d = :day" + insert:                                 "1: the DELETE and the INSERT disagree",
+		"DELETE FROM t" + insert:                                                "1: this DELETE empties the whole table",
+		"DELETE FROM t WHERE d >= :day" + insert:                                "1: " + disagree,
+		"DELETE FROM t WHERE d BETWEEN :day - 6 AND :day" + insert:              "1: " + disagree,
+		"DELETE FROM t WHERE d BETWEEN :start AND :end" + insert:                "1: " + disagree,
+		"DELETE FROM t WHERE d = :day OR k = 1" + insert:                        "1: lakefill replaces whole slices",
+		"DELETE FROM t WHERE d = :day AND k > 1" + insert:                       "1: k > 1 is neither the slice nor a scope",
+		"DELETE FROM t WHERE d >= '${a}' AND d < '${b}'" + insert:               "1: nothing fills the variable a",
+		"DELETE FROM t WHERE d = :day" + insert + " ON CONFLICT DO NOTHING":     "2: ON CONFLICT merges",
+		"DELETE FROM t WHERE d = :day;\nINSERT INTO t SELECT :end AS d":         "2: " + disagree,
+		"DELETE FROM t WHERE d = :day;\nINSERT INTO t PARTITION (k=1) SELECT 1": "2: " + disagree,
+
+		"DELETE FROM t WHERE d = :day AND k = 'a';\nINSERT INTO t (d, k) SELECT d, x FROM a\nWHERE x = 'b'": "3: " + disagree,
 
 		"INSERT OVERWRITE ${db}.t PARTITION (dt='${dt}') SELECT 1": "1: nothing fills ${db} in a name",
 		write + ",\n'${a}', {{ params.b }}":                        "2: nothing fills the variables a and b",
@@ -145,7 +149,8 @@ ANALYZE TABLE daily COMPUTE STATISTICS;`
 	assert.Equal(t, 7, query.Line())
 	assert.Equal(t, "Asia/Tokyo", parsed.Timezone.String())
 	assert.Equal(t, []job.Setting{{Key: "spark.sql.ansi.enabled", Value: "false", Line: 2}}, job.SettingsOf(query))
-	assert.Contains(t, job.DescribeScript(query), "not run: SET spark.sql.sources.partitionOverwriteMode (line 1), ANALYZE TABLE (line 11)")
+	assert.Contains(t, job.DescribeScript(query),
+		"not run: SET spark.sql.sources.partitionOverwriteMode (line 1), ANALYZE TABLE (line 11)")
 	assert.Empty(t, query.UnusedVars())
 }
 
@@ -251,8 +256,14 @@ func TestTheFingerprintFollowsVariablesAndSettings(t *testing.T) {
 
 // Whatever a value is, it is refused or the statement keeps its words: nothing but constants and one name may be new.
 func TestAValueIsNeverMoreSQL(t *testing.T) {
-	pieces := []string{"'", `"`, "`", `\`, "$$", "$", "{", "}", "${x}", "{{ ds }}", ":day", ";", "--", "/*", "*/", " OR ", ")", "(", "\n", "a", "1", "-"}
-	places := []string{"'${v}'", "'a${v}b${v}'", `'\${v}'`, "${v}", "1-${v}", "a${v}", "`${v}`", "/*+ H(${v}) */ 1", "$$${v}$$", "E'${v}'", `"${v}"`}
+	pieces := []string{
+		"'", `"`, "`", `\`, "$$", "$", "{", "}", "${x}", "{{ ds }}", ":day",
+		";", "--", "/*", "*/", " OR ", ")", "(", "\n", "a", "1", "-",
+	}
+	places := []string{
+		"'${v}'", "'a${v}b${v}'", `'\${v}'`, "${v}", "1-${v}", "a${v}", "`${v}`",
+		"/*+ H(${v}) */ 1", "$$${v}$$", "E'${v}'", `"${v}"`,
+	}
 	random := rand.New(rand.NewPCG(1, 2))
 	accepted := 0
 	for range 3000 {
@@ -317,8 +328,10 @@ func TestAStringTakesItsColumnsTypeAsInAnInsert(t *testing.T) {
 }
 
 func TestAScriptWithWordsMissingGivesAnErrorOrAQuery(t *testing.T) {
-	words := strings.Fields(`USE CATALOG c ; SET x = 1 ; SET TIME ZONE 'UTC' ; CREATE TABLE IF NOT EXISTS t ( a INT ) PARTITIONED BY ( d DATE ) ;
-		CREATE TEMP VIEW v ( a ) AS SELECT a FROM s LATERAL VIEW explode ( m ) e AS k , w ; DROP VIEW IF EXISTS z ; CACHE TABLE z AS SELECT 1 ;
+	words := strings.Fields(`USE CATALOG c ; SET x = 1 ; SET TIME ZONE 'UTC' ;
+		CREATE TABLE IF NOT EXISTS t ( a INT ) PARTITIONED BY ( d DATE ) ;
+		CREATE TEMP VIEW v ( a ) AS SELECT a FROM s LATERAL VIEW explode ( m ) e AS k , w ;
+		DROP VIEW IF EXISTS z ; CACHE TABLE z AS SELECT 1 ;
 		DELETE FROM t AS x WHERE ( CAST ( d AS DATE ) BETWEEN DATE '${d}' AND date_add ( '${d}' , 0 ) ) AND k IN ( 1 , 2 ) ;
 		WITH w AS ( SELECT * FROM t ) INSERT INTO t ( a , k , d ) SELECT '{{ ds [ : 7 ] }}' , k , d FROM w WHERE k = 1`)
 	random := rand.New(rand.NewPCG(3, 4))
