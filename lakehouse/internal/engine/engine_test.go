@@ -39,3 +39,12 @@ func TestAStampsOriginCutsTheSameSlicesAgain(t *testing.T) {
 		require.Equal(t, &slicing, job.SlicingOf(restored))
 	}
 }
+
+func TestAStampOfASelectionKeepsItsScope(t *testing.T) {
+	stored, err := os.ReadFile("../../../fixtures/formats/stamp_v2.json")
+	require.NoError(t, err)
+	stamp, err := engine.DecodeStamp(string(stored), time.Time{})
+	require.NoError(t, err)
+	require.Equal(t, job.Scope{"tenant": {"b"}}, stamp.Slicing.Where)
+	require.JSONEq(t, string(stored), stamp.Encode())
+}

@@ -134,3 +134,24 @@ func TestALateCopyOfAWriteRevivesNoLease(t *testing.T) {
 		require.ErrorIs(t, err, state.ErrChanged)
 	}
 }
+
+func TestAStoredLeaseOfASelectionHoldsOnlyItsOwnRows(t *testing.T) {
+	stored, err := os.ReadFile("../../../fixtures/formats/lease_v2.json")
+	require.NoError(t, err)
+	live := strings.Replace(string(stored), `"expires":"2027`, `"expires":"2999`, 1)
+	take := func(day int, tenant string) error {
+		registry := Registry{Store: state.Folder(t.TempDir()), Location: "/proc/self/cwd/lake", TTL: time.Hour}
+		_, err := registry.Store.Swap(t.Context(), keyOf(orders), "", []byte(live))
+		require.NoError(t, err)
+		claim := march(day, day)
+		claim.Part = &engine.Part{Where: map[string][]string{"tenant": {tenant}}}
+		taken, err := registry.Take(t.Context(), orders, claim)
+		if err != nil {
+			return err
+		}
+		return taken.Release(t.Context())
+	}
+	require.ErrorContains(t, take(3, "a"), "has held 2025-03-01, 2025-03-03 where tenant = a")
+	require.NoError(t, take(2, "a"))
+	require.NoError(t, take(3, "b"))
+}
