@@ -149,7 +149,7 @@ func (c *commit) insertStaged(ctx context.Context, into string) error {
 			err = c.insertSlice(ctx, into, staged)
 		}
 		if err != nil {
-			return err
+			return explainMissingPartition(err)
 		}
 	}
 	return nil
