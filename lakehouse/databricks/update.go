@@ -109,7 +109,7 @@ func (c *queryCheck) batch(ctx context.Context, batch []engine.Task) error {
 		return fmt.Errorf("checking %s: %w", step.Name(), err)
 	}
 	if stray != "" {
-		c.refusals = append(c.refusals, fmt.Sprintf("%s: %v", step.Name(), guard.StrayRow(stray)))
+		c.refusals = append(c.refusals, fmt.Sprintf("%s: %v", step.Name(), guard.StrayRow(stray, c.plan.Request.Job.Grain)))
 	}
 	for i, task := range batch {
 		c.rows[task.Slice.String()] = counts[i].Rows

@@ -18,9 +18,9 @@ import (
 const strayMessage = "stray: "
 
 // explainRaised words an error that lakefill's own SQL raised: for a stray row, or for a value that its column cannot hold.
-func explainRaised(message string) error {
+func explainRaised(message string, grain sqlgen.Grain) error {
 	if key, isStray := strings.CutPrefix(message, strayMessage); isStray {
-		return guard.StrayRow(key)
+		return guard.StrayRow(key, grain)
 	}
 	return guard.LossyCast(message)
 }

@@ -33,7 +33,7 @@ func (t *openTable) Stage(ctx context.Context, batch []engine.Task) ([]publisher
 
 	files, err := t.producer.stage(ctx, batch)
 	if message, isRaised := duck.Raised(err); isRaised {
-		return nil, explainRaised(message)
+		return nil, explainRaised(message, t.job.Grain)
 	}
 	if err != nil {
 		return nil, t.producer.explain(ctx, err)

@@ -65,7 +65,7 @@ func (r *reader) Rows(ctx context.Context, query string) ([]rowcheck.Row, error)
 		err = r.table.session.Texts(ctx, query, func(values []*string) { rows = append(rows, values) })
 	}
 	if message, isRaised := duck.Raised(err); isRaised {
-		return nil, explainRaised(message)
+		return nil, explainRaised(message, r.table.job.Grain)
 	}
 	return rows, err
 }

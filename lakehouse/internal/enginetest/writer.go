@@ -58,7 +58,7 @@ func (s stager) Stage(ctx context.Context, batch []engine.Task) ([]stagedSlice, 
 		return nil, err
 	}
 	if len(strays.rows) > 0 {
-		return nil, guard.StrayRow(strays.rows[0].Text(0))
+		return nil, guard.StrayRow(strays.rows[0].Text(0), s.request.Job.Grain)
 	}
 	bySlice, err := s.rowsBySlice(staging, neighbours)
 	staged := make([]stagedSlice, len(batch))

@@ -139,7 +139,7 @@ func countsIn(rows []rowcheck.Row, slicesInBatch int) ([]int64, error) {
 // remedies go by the fault's opening words.
 var remedies = map[string]string{
 	replace.RepeatedKey: "Give each key once, or add the columns that tell its rows apart to key",
-	replace.LackedKey:   "A fill adds no rows. Filter the query on :start and :end, or join it to the table",
+	replace.LackedKey:   "A fill adds no rows. Filter the query to the slice, or join it to the table",
 	replace.SharedKey:   "Add the partition column to key, or remove batch",
 }
 

@@ -9,6 +9,7 @@ import (
 	"github.com/lakefill/lakefill/lakehouse/internal/engine"
 	"github.com/lakefill/lakefill/lakehouse/internal/option"
 	"github.com/lakefill/lakefill/lakehouse/internal/pace"
+	"github.com/lakefill/lakefill/sqlgen"
 	"github.com/lakefill/lakefill/sqlgen/replace"
 )
 
@@ -35,8 +36,12 @@ func Explain(breached replace.CountGuard, task engine.Task, rows int64) string {
 }
 
 // StrayRow is the failure of the stray-row guard, given the row's key as text. Trying again would not help.
-func StrayRow(key string) error {
-	const remedy = "Filter the source on :start and :end, so that every row belongs to the slice"
+func StrayRow(key string, grain sqlgen.Grain) error {
+	markers := ":start and :end"
+	if grain == sqlgen.Value {
+		markers = ":value"
+	}
+	remedy := "Filter the source on " + markers + ", so that every row belongs to the slice"
 	return pace.Final{Err: fmt.Errorf("the query returned a stray row, outside the slice: %s\n  %s", key, remedy)}
 }
 

@@ -31,3 +31,8 @@ func TestRefusalsAtTheirBoundaries(t *testing.T) {
 		require.Equal(t, c.want == "", got == "", got)
 	}
 }
+
+func TestAStrayRowsRemedyNamesTheMarkersOfItsGrain(t *testing.T) {
+	require.ErrorContains(t, guard.StrayRow("day = NULL", sqlgen.Week), "on :start and :end,")
+	require.ErrorContains(t, guard.StrayRow("tenant = b", sqlgen.Value), "on :value,")
+}

@@ -6,6 +6,7 @@ import (
 	"github.com/lakefill/lakefill/lakehouse/internal/engine"
 	"github.com/lakefill/lakefill/lakehouse/internal/executor"
 	"github.com/lakefill/lakefill/lakehouse/internal/guard"
+	"github.com/lakefill/lakefill/sqlgen"
 )
 
 // table is an open table that lakefill writes step by step: it stages a batch, counts it, and later publishes it.
@@ -14,6 +15,7 @@ type table[H any] struct {
 	format      Format[H]
 	producer    Producer
 	description engine.Description
+	grain       sqlgen.Grain
 }
 
 // Open fits a request to its table. It writes nothing. If it fails, the caller closes the format.
@@ -22,7 +24,7 @@ func Open[H any](ctx context.Context, request engine.Request, session Session, f
 	if err != nil {
 		return nil, err
 	}
-	return &table[H]{reader: reader, format: format, producer: reader.producer, description: description}, nil
+	return &table[H]{reader: reader, format: format, producer: reader.producer, description: description, grain: request.Job.Grain}, nil
 }
 
 func (t *table[H]) Describe() engine.Description { return t.description }
@@ -65,7 +67,7 @@ func (t *table[H]) stage(ctx context.Context, batch []engine.Task) ([]StagedSlic
 		return nil, err
 	}
 	if stray != "" {
-		return nil, guard.StrayRow(stray)
+		return nil, guard.StrayRow(stray, t.grain)
 	}
 	staged := make([]StagedSlice[H], len(batch))
 	for i, task := range batch {

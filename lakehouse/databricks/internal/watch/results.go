@@ -14,6 +14,7 @@ import (
 	"github.com/lakefill/lakefill/lakehouse/internal/guard"
 	"github.com/lakefill/lakefill/lakehouse/internal/rowcheck"
 	"github.com/lakefill/lakefill/lakehouse/internal/sparksql"
+	"github.com/lakefill/lakefill/sqlgen"
 )
 
 // results turns what the workspace says of an attempt's tasks into the records of its slices.
@@ -178,7 +179,7 @@ func (r *results) recordProblem(record *engine.SliceRecord, problem script.Probl
 	breach, isBreach := problem.Breach()
 	switch {
 	case isStray:
-		record.Message = guard.StrayRow(strayKey).Error()
+		record.Message = guard.StrayRow(strayKey, r.grain()).Error()
 	case fill.KeyFault(problem.Cause) != nil:
 		record.Message = fill.KeyFault(problem.Cause).Error()
 	case rowcheck.IsFailure(problem.Cause):
@@ -246,4 +247,12 @@ func endOf(task remote.TaskState) time.Time {
 		return now()
 	}
 	return task.End
+}
+
+// grain is the job's, or "" if the attempt's copy of that is damaged.
+func (r *results) grain() sqlgen.Grain {
+	if r.table.parseJob() != nil {
+		return ""
+	}
+	return r.table.job.Grain
 }
