@@ -57,6 +57,8 @@ type Description struct {
 	Sweeper Sweeper
 	// Evidence may be set by an engine that has a [Shelver].
 	Evidence Evidence
+	// RewriteCheck is set if the SQL of a check must be changed to keep to [Compute.Shelves].
+	RewriteCheck func(query string) string
 	// Timeline shows what a program has done to a table that keeps versions. It is otherwise nil.
 	Timeline Timeline
 	// WholeTable may be set in its place. It gives a query for all of the present rows, with the [OriginColumn].

@@ -25,8 +25,9 @@ func (t Table) FitChecks(ctx context.Context, checks rowcheck.Checks) (rowcheck.
 		return checks, err
 	}
 	empty := rowcheck.Subject{New: noRows, Old: noRows}
+	checks.Rewrite = table.RewriteCheck
 	for _, check := range checks.Written {
-		_, err := t.Reader().Rows(ctx, empty.Around(check.Offenders.Bind(table.Slices[0]))+" WHERE false")
+		_, err := t.Reader().Rows(ctx, empty.Around(checks.Offenders(check, table.Slices[0]))+" WHERE false")
 		switch {
 		case err == nil:
 		case ctx.Err() != nil:

@@ -45,13 +45,19 @@ func (c Checks) Query(dialect Dialect, s Subject) string {
 		queries = append(queries, dialect.failIfTotalMoves(total, s.MayBeEmpty))
 	}
 	for _, check := range c.Written {
-		offenders := check.Offenders.Bind(s.Slice)
-		if c.Rewrite != nil {
-			offenders = c.Rewrite(offenders)
-		}
+		offenders := c.Offenders(check, s.Slice)
 		queries = append(queries, dialect.failIfAnyRows("sql", "offending rows for "+check.Text, offenders))
 	}
 	return s.Around(strings.Join(queries, "\nUNION ALL "))
+}
+
+// Offenders gives the query of one of the written checks for a slice.
+func (c Checks) Offenders(check sqlgen.SQLCheck, slice sqlgen.Slice) string {
+	query := check.Offenders.Bind(slice)
+	if c.Rewrite != nil {
+		return c.Rewrite(query)
+	}
+	return query
 }
 
 // failIfAnyRows gives a failure that counts the offending rows and shows a few, if there are any.

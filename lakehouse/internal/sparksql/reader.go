@@ -132,6 +132,9 @@ func (r *TableReader) Describe(ctx context.Context) (engine.Description, error) 
 		Columns:    columnsToCheck(r.Table.Columns),
 		Scope:      jobmodel.ScopeOfKey(r.slicer.Key),
 	}
+	if len(r.staged.all) > 0 {
+		description.RewriteCheck = r.AsPublished
+	}
 	if !r.Exists {
 		description.Version = engine.NoRows
 	}

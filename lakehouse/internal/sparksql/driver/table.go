@@ -177,7 +177,6 @@ func (t *table) Begin(ctx context.Context, work *engine.Work) (end func(), err e
 	}
 	if work.Shelving != nil {
 		t.beginShelving(work, wasMissing)
-		work.Checks.Rewrite = t.AsPublished
 	} else if len(work.Batches) > 0 {
 		if err := t.format.renewBase(ctx); err != nil {
 			return nil, fmt.Errorf("keeping the table's version for an undo: %w", err)
