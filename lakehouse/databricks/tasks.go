@@ -19,14 +19,10 @@ func (t *table) scriptPlan(work engine.Work) *script.Plan {
 	if t.shelf != nil && t.base.isTooOld { // a staging does not renew it, and its marks show other writers anyway
 		compared = ""
 	}
-	checks := work.Checks
-	if t.shelf != nil {
-		checks.Rewrite = t.format.AsPublished
-	}
 	return &script.Plan{
 		Request:         t.request,
 		Producer:        t.producer,
-		Checks:          checks,
+		Checks:          work.Checks,
 		Staging:         t.driver.staging,
 		Owner:           t.owner,
 		TakesSettings:   t.driver.compute.TakesSettings(),
