@@ -166,11 +166,14 @@ func (p *Publisher) swapOf(staged []StagedSlice) (swap, error) {
 	removedByID := map[string]*tracker.File{} // a file may hold several of the slices
 	for position, slice := range staged {
 		index := p.Slicer.IndexOf(slice.Task.Slice)
+		if p.Tracker.IsChanged(index) {
+			return swap{}, &executor.ConflictError{Index: position}
+		}
 		// Another process that publishes the same staged run leaves rows that may not differ from the old ones.
 		isPublished := func(file datafile.File) bool {
 			return file.IsInPlace() && tracker.HasFileAt(p.Tracker.Files[index], file.FilePath())
 		}
-		if p.Tracker.IsChanged(index) || slices.ContainsFunc(slice.Result, isPublished) {
+		if slices.ContainsFunc(slice.Result, isPublished) {
 			return swap{}, &executor.ConflictError{Index: position}
 		}
 		change.slices = append(change.slices, index)
