@@ -40,6 +40,7 @@ func (b *backfiller) addFlags(moreFormats ...string) {
 
 	flags.BoolVar(&options.OnlyChanged, "only-changed", false, "compare first, and publish only the slices whose rows differ")
 	flags.BoolVar(&options.Stage, "stage", false, "compute, check and keep the rows, and leave it to lakefill publish to publish them")
+	frame.NotFromEnvironment(b.command, "stage") // a forgotten variable must not turn a run into one that publishes nothing
 	flags.BoolVar(&b.canary, "canary", false, "publish one slice, show old against new, and ask before the rest; with --yes, stop there")
 	flags.BoolVar(&options.Twice, "twice", false, "first compute one slice twice, and refuse if its rows differ")
 	flags.BoolVar(&options.Sample, "sample", false, "first time one slice, which is not published, and scale that up")

@@ -90,7 +90,7 @@ func TestBadUsageAndInputExitWith2AndWriteNothing(t *testing.T) {
 
 func TestAVariableSetsAFlagButNeverConsents(t *testing.T) {
 	s := newScene(t)
-	s.env = map[string]string{"LAKEFILL_FROM": "2025-03-02", "LAKEFILL_TO": "2025-03-03", "LAKEFILL_YES": "true", "LAKEFILL_DOWNSTREAM": "1"}
+	s.env = map[string]string{"LAKEFILL_FROM": "2025-03-02", "LAKEFILL_TO": "2025-03-03", "LAKEFILL_YES": "true", "LAKEFILL_DOWNSTREAM": "1", "LAKEFILL_STAGE": "1"}
 	assert.Contains(t, s.lakefill(2, "run jobs/orders.sql").stderr, "Pass --yes")
 
 	id := s.backfill("jobs/orders.sql --from 2025-03-01 --to 2025-03-02")
