@@ -111,6 +111,9 @@ func (c comparing) sql(oldRows string, newRows []string) string {
 		c.d.once("lakefill_sides", c.bothSides(oldRows, newRows)),
 		c.d.once("lakefill_profiles", c.profilesOfSides()),
 	}
+	if len(c.RowKey) > 0 {
+		steps = append(steps, c.d.once("lakefill_keys", c.differingKeys()))
+	}
 	parts := []part{c.profiles(), c.counts()}
 	if c.samples > 0 {
 		steps = append(steps, c.d.once("lakefill_differences", c.differences()))
@@ -170,48 +173,6 @@ func (c comparing) pairingColumns() []string {
 	return []string{compared[max(first, 0)]}
 }
 
-// changeablePositions are those of the columns in which a row that keeps its key can change.
-func (c comparing) changeablePositions() []int {
-	return slices.DeleteFunc(c.comparedPositions(), func(position int) bool {
-		return len(c.RowKey) == 0 || hasName(c.RowKey, c.Columns[position].Name)
-	})
-}
-
-func changeOfColumn(position int) string { return fmt.Sprint("lakefill_d", position) }
-
-// differences has a row for each key that differs or, with no key, for each distinct row that does. It says how many rows
-// only the new side has and only the old, which columns change, and the hash of one such row of each side.
-func (c comparing) differences() string {
-	// Equal rows cancel out first.
-	ofRow := []string{"CAST(sum(lakefill_side) AS BIGINT) AS lakefill_gain", "max(lakefill_side) AS lakefill_kept"}
-	for _, position := range c.changeablePositions() {
-		// The remainder keeps the sums below from overflowing.
-		ofRow = append(ofRow, fmt.Sprintf("CAST(min(%s) %% 2147483647 AS BIGINT) AS %[1]s", hashOfColumn(position)))
-	}
-	byRow := fmt.Sprintf("SELECT lakefill_slice, lakefill_key, lakefill_row, %s FROM lakefill_sides WHERE lakefill_slice IN (%s) "+
-		"GROUP BY lakefill_slice, lakefill_key, lakefill_row HAVING sum(lakefill_side) <> 0", strings.Join(ofRow, ", "), differingSlices)
-
-	// With a key, what is left pairs up.
-	var sum, first, grouping string
-	if len(c.RowKey) > 0 {
-		sum, first = "sum", "min"
-		grouping = " GROUP BY lakefill_slice, lakefill_key"
-	}
-	list := []string{
-		sum + "(CASE WHEN lakefill_gain > 0 THEN lakefill_gain ELSE 0 END) AS lakefill_new",
-		sum + "(CASE WHEN lakefill_gain < 0 THEN -lakefill_gain ELSE 0 END) AS lakefill_old",
-		sum + "(CASE WHEN lakefill_gain < 0 AND lakefill_kept > 0 THEN -lakefill_gain ELSE 0 END) AS lakefill_copies",
-		first + "(CASE WHEN lakefill_gain > 0 THEN lakefill_row END) AS lakefill_new_row",
-		first + "(CASE WHEN lakefill_gain < 0 THEN lakefill_row END) AS lakefill_old_row",
-	}
-	for _, position := range c.changeablePositions() {
-		// The two are equal if both sides have the same values, or if all of the key's rows have one value.
-		const changes = "sum(lakefill_gain * %[1]s) <> sum(lakefill_gain) * min(%[1]s) AS %[2]s"
-		list = append(list, fmt.Sprintf(changes, hashOfColumn(position), changeOfColumn(position)))
-	}
-	return fmt.Sprintf("SELECT lakefill_slice, lakefill_key, %s FROM (%s) AS lakefill_rows%s", strings.Join(list, ", "), byRow, grouping)
-}
-
 // profileValues are a side's count and checksum, the rest of its profile, and then the sum of each compared column's hashes.
 func (c comparing) profileValues() []string {
 	values := append([]string{"count(*)", "sum(lakefill_row)"}, c.columnAggregates()...)
@@ -226,10 +187,6 @@ func (c comparing) profilesOfSides() string {
 	return "SELECT lakefill_slice, lakefill_side, " + c.d.selectAsText(c.profileValues()) +
 		" FROM lakefill_sides GROUP BY lakefill_slice, lakefill_side"
 }
-
-// differingSlices have one side only, or two counts or checksums. The rows of the others need not be grouped.
-const differingSlices = "SELECT lakefill_slice FROM lakefill_profiles GROUP BY lakefill_slice " +
-	"HAVING count(*) = 1 OR min(lakefill_c0) <> max(lakefill_c0) OR min(lakefill_c1) <> max(lakefill_c1)"
 
 func (c comparing) profiles() part {
 	values := []string{"lakefill_side"}
