@@ -1,7 +1,6 @@
 package databricks
 
 import (
-	"cmp"
 	"context"
 	"path"
 	"sync"
@@ -65,7 +64,7 @@ func newDriver(config Config) (*driver, error) {
 	if err != nil {
 		return nil, err
 	}
-	d.staging, err = sparksql.ParseStaging(config.Staging, cmp.Or(config.StagingFormat, sparksql.Delta))
+	d.staging, err = sparksql.ParseStaging(config.Staging, config.StagingFormat, sparksql.Delta)
 	if err != nil {
 		return nil, err
 	}

@@ -11,12 +11,19 @@ import (
 	"github.com/lakefill/lakefill/lakehouse/internal/executor"
 )
 
+// slicesPerCommit keeps a packed stamp to some hundred kB, which a REST catalog takes in one request.
+// Below it, time alone decides when to commit. Each commit repeats the stamps of all earlier ones, so they must be few.
+const slicesPerCommit = 50_000
+
 func (t *openTable) Execute(ctx context.Context, work engine.Work, report func([]engine.Outcome)) error {
 	if err := t.writer.Begin(); err != nil {
 		return fmt.Errorf("making a staging folder: %w", err)
 	}
 	if err := t.producer.begin(ctx, work); err != nil {
 		return err
+	}
+	if work.Shelving == nil { // a parcel's record is not packed
+		work.SlicesPerCommit = slicesPerCommit
 	}
 	t.publisher.Work = work
 	executor.Run(ctx, work, t, report)

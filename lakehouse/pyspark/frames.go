@@ -81,6 +81,12 @@ type frames struct {
 
 func newFrames() *frames { return &frames{views: map[string]string{}} }
 
+func (f *frames) areUsed() bool {
+	f.mutex.Lock()
+	defer f.mutex.Unlock()
+	return f.made > 0
+}
+
 func (f *frames) viewOf(call frameCall) string {
 	f.mutex.Lock()
 	defer f.mutex.Unlock()

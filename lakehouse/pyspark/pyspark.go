@@ -6,7 +6,6 @@
 package pyspark
 
 import (
-	"cmp"
 	"context"
 	"regexp"
 	"strings"
@@ -28,7 +27,7 @@ type Client interface {
 // Config says how the session is used.
 type Config struct {
 	Staging       string    // the schema for staging tables; default: that of the job's table
-	StagingFormat string    // parquet, delta or iceberg; default: delta where that is the session's own default, or else parquet
+	StagingFormat string    // parquet, delta or iceberg; default: checkpoints, or else delta where that is the session's own default, or parquet
 	Function      *Function // nil unless the job is one
 }
 
@@ -63,7 +62,7 @@ func Join(ctx context.Context, client Client, config Config) (*Session, error) {
 		format = sparksql.Delta // Unity Catalog has no managed Parquet tables
 	}
 	var err error
-	s.staging, err = sparksql.ParseStaging(config.Staging, cmp.Or(config.StagingFormat, format))
+	s.staging, err = sparksql.ParseStaging(config.Staging, config.StagingFormat, format)
 	return s, err
 }
 

@@ -13,9 +13,10 @@ import (
 
 // What the client does with a statement.
 const (
-	wantRows    = "rows"
-	wantColumns = "columns" // it is analysed, and not run
-	wantNothing = "nothing"
+	wantRows       = "rows"
+	wantColumns    = "columns" // it is analysed, and not run
+	wantNothing    = "nothing"
+	wantCheckpoint = "checkpoint"
 )
 
 type statementRequest struct {
@@ -27,6 +28,8 @@ type statementRequest struct {
 	Borrows map[string]string `json:"borrows"`
 	// IsPrivate means that the job's function must not run meanwhile, since it would see those settings.
 	IsPrivate bool `json:"is_private"`
+	// Checkpoint says where the view of a checkpoint goes.
+	Checkpoint checkpointRequest `json:"checkpoint,omitzero"`
 }
 
 type statementReply struct {
@@ -35,7 +38,7 @@ type statementReply struct {
 }
 
 func (s *session) Rows(ctx context.Context, query string) ([]sparksql.Row, error) {
-	reply, err := s.run(ctx, query, wantRows)
+	reply, err := s.run(ctx, statementRequest{Statement: query, Wants: wantRows})
 	return reply.Rows, err
 }
 
@@ -53,7 +56,7 @@ func (s *session) Each(ctx context.Context, statement string, each func(sparksql
 }
 
 func (s *session) Columns(ctx context.Context, query string) ([]sparksql.Field, error) {
-	reply, err := s.run(ctx, query, wantColumns)
+	reply, err := s.run(ctx, statementRequest{Statement: query, Wants: wantColumns})
 	return reply.Schema.Fields, err
 }
 
@@ -62,7 +65,7 @@ func (s *session) Exec(ctx context.Context, statement string) error {
 	if token.IsQuery(codeOf(statement)) { // which runs only if its rows are fetched
 		wants = wantRows
 	}
-	_, err := s.run(ctx, statement, wants)
+	_, err := s.run(ctx, statementRequest{Statement: statement, Wants: wants})
 	return err
 }
 
@@ -99,7 +102,8 @@ var errNoCopy = errors.New("this SparkSession cannot be copied, so what the scri
 	"  Add that in a cell and take it out of the script, or use a connection of the type spark")
 
 // run sends a statement to the session's copy. One that reads the job's DataFrames goes to the caller's own session, which has them.
-func (s *session) run(ctx context.Context, statement, wants string) (statementReply, error) {
+func (s *session) run(ctx context.Context, request statementRequest) (statementReply, error) {
+	statement, wants := request.Statement, request.Wants
 	code := codeOf(statement)
 	if !s.isCopy && changesSession(code) {
 		return statementReply{}, pace.Final{Err: errNoCopy}
@@ -111,7 +115,8 @@ func (s *session) run(ctx context.Context, statement, wants string) (statementRe
 		return statementReply{}, err
 	}
 
-	request := statementRequest{Owner: s.id, Statement: withViews, Wants: wants}
+	request.Owner = s.id
+	request.Statement = withViews
 	if s.isCopy && len(calls) == 0 {
 		request.Session = s.id
 	} else {
@@ -122,7 +127,7 @@ func (s *session) run(ctx context.Context, statement, wants string) (statementRe
 		return statementReply{}, err
 	}
 
-	if wants == wantNothing {
+	if wants == wantNothing || wants == wantCheckpoint {
 		s.dropViews(ctx, calls)
 	}
 	if request.Session != "" {

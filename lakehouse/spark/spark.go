@@ -2,7 +2,6 @@
 package spark
 
 import (
-	"cmp"
 	"time"
 
 	"github.com/lakefill/lakefill/lakehouse"
@@ -19,13 +18,13 @@ const reconnectPatience = 45 * time.Second
 type Config struct {
 	Remote        string            // sc://HOST:PORT/;use_ssl=true;token=TOKEN
 	Staging       string            // the schema for staging tables; default: that of the job's table
-	StagingFormat string            // parquet (the default), delta or iceberg
+	StagingFormat string            // parquet, delta or iceberg; default: checkpoints where Spark allows them, or else parquet
 	Conf          map[string]string // settings for every session
 }
 
 // Open checks the configuration. It connects on first use.
 func Open(name string, config Config) (*lakehouse.Connection, error) {
-	staging, err := sparksql.ParseStaging(config.Staging, cmp.Or(config.StagingFormat, "parquet"))
+	staging, err := sparksql.ParseStaging(config.Staging, config.StagingFormat, "parquet")
 	if err != nil {
 		return nil, err
 	}

@@ -52,6 +52,13 @@ def frame_of(session: SparkSession, statement: str) -> DataFrame:
     return session.sql(statement)
 
 
+def free_checkpoint(rows: DataFrame) -> None:
+    """Removes the rows from the executors now. On Spark Connect they stay until its driver next collects garbage."""
+    with contextlib.suppress(Exception):
+        if not is_connect(rows.sparkSession):
+            rows._jdf.queryExecution().analyzed().rdd().unpersist(False)
+
+
 def copy_of(session: SparkSession, session_id: str) -> SparkSession | None:
     """Gives a session that starts with the same settings, views and functions, or None if there can be none."""
     try:

@@ -16,6 +16,7 @@ from decimal import Decimal
 from typing import TYPE_CHECKING
 
 from lakefill import _sessions
+from lakefill._checkpoints import Checkpoints
 from lakefill._fingerprint import is_library_file
 from lakefill._jobs import Function, Slice
 from lakefill._results import Record
@@ -97,6 +98,7 @@ class Spark:
         self._copies: dict[str, SparkSession] = {}
         self._released: list[SparkSession] = []
         self._views: set[str] = set()
+        self._checkpoints = Checkpoints()
         _keep_errors_out_of_the_log()
 
     def do(self, kind: str, request: Record, task: Task) -> object:
@@ -115,10 +117,12 @@ class Spark:
             "set": self._set,
             "try": self._try,
             "drop": self._drop,
+            "release": self._release,
         }
         return quick[kind](request)
 
     def tidy(self) -> None:
+        self._checkpoints.release_all()
         for view in list(self._views):
             with contextlib.suppress(Exception):  # the session has gone, and its views with it
                 self._drop(Record(view=view))
@@ -186,6 +190,10 @@ class Spark:
                 session.sql(request.statement)
                 return {}
             frame = _sessions.frame_of(session, request.statement)
+            if request.wants == "checkpoint":
+                place = request.checkpoint
+                self._checkpoints.keep(frame, place.view, self._chosen(place), place.is_handed_over)
+                return {}
             if request.wants == "columns":
                 return {"schema": frame.schema.jsonValue()}
             return {"rows": [[_as_text(value) for value in row] for row in frame.collect()]}
@@ -215,6 +223,9 @@ class Spark:
     def _drop(self, request: Record) -> None:
         self._session.catalog.dropTempView(request.view)
         self._views.discard(request.view)
+
+    def _release(self, request: Record) -> None:
+        self._checkpoints.release(request.view)
 
 
 def _place_of(error: BaseException, function: Function) -> tuple[str, int]:

@@ -15,8 +15,6 @@ const (
 	SelectionVersion = 2
 )
 
-const stampVersion = SelectionVersion
-
 // RunRef says which run a commit or a journal belongs to.
 type RunRef struct {
 	ID          string `json:"run"`
@@ -98,11 +96,16 @@ func (s Stamp) Encode() string {
 
 // DecodeStamp reads a stored stamp.
 func DecodeStamp(text string, committed time.Time) (Stamp, error) {
-	stamp := Stamp{Time: committed.UTC()}
-	if err := json.Unmarshal([]byte(text), &stamp); err != nil {
+	stored := packedStamp{Stamp: Stamp{Time: committed.UTC()}}
+	err := json.Unmarshal([]byte(text), &stored)
+	stamp := stored.Stamp
+	if err == nil && stamp.Version == packedVersion {
+		stamp.Slices, err = unpackSlices(stored.Packed)
+	}
+	if err != nil {
 		return stamp, fmt.Errorf("a commit's lakefill stamp is damaged: %w", err)
 	}
-	if stamp.Version > stampVersion {
+	if stamp.Version > packedVersion {
 		return stamp, fmt.Errorf("a commit has a stamp of version %d, from a newer lakefill: upgrade to write to this table", stamp.Version)
 	}
 	return stamp, nil

@@ -21,8 +21,10 @@ type Work struct {
 	KeepGoing   bool
 	// Serial publishes each batch before the next is computed.
 	Serial bool
-	// SlicesPerCommit lowers the executor's own limit, unless it is 0.
+	// SlicesPerCommit is the most that share a commit. 0 stands for [MostPlainSlices].
 	SlicesPerCommit int
+	// Lead is how many batches may be computed while they wait for their turn to be published. 0 is no limit.
+	Lead int
 	// Atomic publishes every slice in one commit, or none.
 	Atomic bool
 	// Deferred counts the run's slices that are still to do, and are not in this work.

@@ -51,7 +51,11 @@ func computeAndCheck[R any](ctx context.Context, work engine.Work, stager Stager
 		return nil
 	}
 	err := work.Pace.Retry(ctx, nameOf(batch), func() error {
-		return work.Pace.Bounded(ctx, len(batch), tryOnce)
+		err := work.Pace.Bounded(ctx, len(batch), tryOnce)
+		if hasLostRows(stager, err) {
+			return work.Pace.Bounded(ctx, len(batch), tryOnce)
+		}
+		return err
 	})
 	return computed[R]{staged: staged, err: err}
 }

@@ -32,6 +32,8 @@ type Staged[R any] struct {
 
 	refusal string // why it must not be published
 	seal    string // see sealOf
+
+	isRecomputed bool // its first rows were lost
 }
 
 // Run does the work. Unless it keeps going, nothing after a slice that went wrong is published, so
@@ -73,6 +75,7 @@ func runConcurrently[R any](ctx context.Context, work engine.Work, stager Stager
 				return
 			}
 		case result := <-pool.results[next]:
+			pool.noteTaken()
 			if !p.accept(ctx, work.Batches[next], result) {
 				return
 			}

@@ -84,7 +84,10 @@ func (*scripted) RowsOf(executor.Staged[int]) string { return "" }
 func (*scripted) Reader() engine.Reader              { return nil }
 
 // run goes by a simulated clock, and returns the slices that were reported done.
-func (s *scripted) run(t *testing.T, work engine.Work) (done []int) {
+func (s *scripted) run(t *testing.T, work engine.Work) (done []int) { return s.runOn(t, s, work) }
+
+// runOn is for a stager that wraps this one.
+func (s *scripted) runOn(t *testing.T, stager executor.Stager[int], work engine.Work) (done []int) {
 	job, err := sqlgen.ParseJob("job.sql", []byte("SELECT :day AS d"), sqlgen.JobOptions{Table: "t", Partition: "d"})
 	require.NoError(t, err)
 	year, err := job.Slices("2025-01-01", "2025-12-31")
@@ -93,7 +96,7 @@ func (s *scripted) run(t *testing.T, work engine.Work) (done []int) {
 		work.Batches = append(work.Batches, []engine.Task{{Slice: year[i], RowsBefore: int64(i + 1)}})
 	}
 	synctest.Test(t, func(t *testing.T) {
-		executor.Run(t.Context(), work, s, func(outcomes []engine.Outcome) {
+		executor.Run(t.Context(), work, stager, func(outcomes []engine.Outcome) {
 			for _, outcome := range outcomes {
 				if outcome.Status == engine.Done {
 					done = append(done, numberOf(outcome.Task))
@@ -110,7 +113,7 @@ func TestWhatIsPublishedDoesNotDependOnTiming(t *testing.T) {
 		for i := range s.fates {
 			s.durations = append(s.durations, time.Duration(rapid.IntRange(0, 3000).Example(seed*31+i))*time.Millisecond)
 		}
-		work := engine.Work{Concurrency: 1 + seed%5, KeepGoing: seed%2 == 0, Serial: seed%7 == 0}
+		work := engine.Work{Concurrency: 1 + seed%5, KeepGoing: seed%2 == 0, Serial: seed%7 == 0, Lead: seed % 4}
 		var want []int
 		for i, fate := range s.fates {
 			if fate == "ok" {

@@ -1,6 +1,7 @@
 package executor
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -9,9 +10,6 @@ import (
 	"github.com/lakefill/lakefill/lakehouse/internal/engine"
 	"github.com/lakefill/lakefill/lakehouse/internal/pace"
 )
-
-// maxSlicesPerCommit bounds the size of a stamp.
-const maxSlicesPerCommit = 1000
 
 // ConflictError is what Publish returns when another writer has changed one of the slices.
 // Nothing was committed.
@@ -95,7 +93,7 @@ func (p *publisher[R]) isCommitFull() bool {
 	if p.work.Atomic {
 		return false
 	}
-	return len(p.waiting) == maxSlicesPerCommit || len(p.waiting) == p.work.SlicesPerCommit
+	return len(p.waiting) == cmp.Or(p.work.SlicesPerCommit, engine.MostPlainSlices)
 }
 
 // reject reports slices that went wrong. It first publishes the good ones before them, so that every commit covers neighbours.
@@ -154,6 +152,8 @@ func (p *publisher[R]) publish(ctx context.Context, staged []Staged[R]) bool {
 		return goesOn && p.work.KeepGoing && p.publish(ctx, staged[at+1:])
 	case errors.Is(err, context.Canceled):
 		return false
+	case hasLostRows(p.stager, err) && !wasRecomputed(staged):
+		return p.recompute(ctx, staged)
 	}
 	p.report(failures(tasks, err))
 	return p.work.KeepGoing

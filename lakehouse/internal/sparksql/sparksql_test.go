@@ -75,12 +75,12 @@ func TestAPlansScansAreAddedUp(t *testing.T) {
 
 func TestAStagingSchemaIsNamedAsSparkWouldReadIt(t *testing.T) {
 	for text, want := range map[string]Schema{"": nil, "a": {"a"}, "a.`b-c.d`": {"a", "b-c.d"}} {
-		staging, err := ParseStaging(text, "Delta")
+		staging, err := ParseStaging(text, "Delta", "parquet")
 		require.NoError(t, err, text)
-		require.Equal(t, Staging{Schema: want, Format: "delta"}, staging)
+		require.Equal(t, Staging{Schema: want, Format: "delta", AlwaysTables: true}, staging)
 	}
 	for _, text := range []string{"a-b", "a b", "a.", "a..b", `"a"`, "a; DROP TABLE b"} {
-		_, err := ParseStaging(text, "delta")
+		_, err := ParseStaging(text, "", "delta")
 		require.ErrorContains(t, err, "not the name of a schema", text)
 	}
 	require.Equal(t, Schema{"sales"}, Staging{}.SchemaFor([]string{"sales", "orders"}))

@@ -1,6 +1,7 @@
 package sparksql
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -19,11 +20,17 @@ var stagingFormats = []string{"delta", "iceberg", "parquet"}
 type Staging struct {
 	Schema Schema // nil for that of the job's table
 	Format string
+	// AlwaysTables means that the connection names a format, and so asks for no checkpoints.
+	AlwaysTables bool
 }
 
-// ParseStaging checks a connection's keys staging and staging_format.
-func ParseStaging(schema, format string) (Staging, error) {
-	staging := Staging{Schema: Schema(parseQualifiedName(schema)), Format: strings.ToLower(format)}
+// ParseStaging checks a connection's keys staging and staging_format, either of which may be "".
+func ParseStaging(schema, format, defaultFormat string) (Staging, error) {
+	staging := Staging{
+		Schema:       Schema(parseQualifiedName(schema)),
+		Format:       strings.ToLower(cmp.Or(format, defaultFormat)),
+		AlwaysTables: format != "",
+	}
 	if !slices.Contains(stagingFormats, staging.Format) {
 		return Staging{}, &sqlgen.InputError{
 			Cause:  fmt.Sprintf("unknown staging_format %q", format),

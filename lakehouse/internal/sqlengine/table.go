@@ -87,6 +87,12 @@ func (t *table[H]) RowsOf(staged StagedSlice[H]) string {
 	return staged.Result.Query(t.format.Slicer(), staged.Task.Slice)
 }
 
+// HasLostRows makes it an [executor.Forgetful] if its format is one.
+func (t *table[H]) HasLostRows(err error) bool {
+	forgetful, isForgetful := t.format.(executor.Forgetful)
+	return isForgetful && forgetful.HasLostRows(err)
+}
+
 func (t *table[H]) Publish(ctx context.Context, staged []StagedSlice[H], stamp engine.Stamp) (engine.Receipt, error) {
 	receipt, err := t.format.Replace(ctx, staged, stamp)
 	return receipt, t.producer.Explain(err)

@@ -199,7 +199,7 @@ func (p *Publisher) writeManifests(ctx context.Context, tbl *table.Table, files 
 		Schema:     schema,
 		Remove:     tracker.TasksOf(files.removed),
 		Within:     p.Slicer.Filter(),
-		Properties: ice.Properties{icebergtag.StampProperty: stamp.Encode()},
+		Properties: ice.Properties{icebergtag.StampProperty: stamp.EncodeCompactly()},
 	}
 	for _, file := range files.added {
 		change.Add = append(change.Add, file.DataFile)

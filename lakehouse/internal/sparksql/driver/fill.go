@@ -30,14 +30,14 @@ func (t *table) Values(ctx context.Context, query *sqlgen.Query, batch []sqlgen.
 	return values, markFaultOfRows(err)
 }
 
-// StageValues computes a fill's values into a staging table. If the request wants none, they stay a query.
+// StageValues computes a fill's values into a checkpoint or a staging table. If the request wants neither, they stay a query.
 func (t *table) StageValues(ctx context.Context, values string) (staged string, release func(), err error) {
 	if t.request.NoStaging {
 		return t.TableReader.StageValues(ctx, values)
 	}
 	defer t.holdOffAlter()()
-	name, err := t.staging.create(ctx, t.WithNumberedValues(values))
-	return t.WithGivenNames(name), func() { t.staging.release(ctx, name) }, markFaultOfRows(err)
+	name, err := t.keepRows(ctx, t.WithNumberedValues(values))
+	return t.WithGivenNames(name), func() { t.releaseRows(ctx, name) }, markFaultOfRows(err)
 }
 
 // holdOffAlter keeps a file table from being altered while a fill may be reading it: see [checkSession].

@@ -32,7 +32,7 @@ func (t *table) Computed(ctx context.Context, query *sqlgen.Query, batch []sqlge
 	return rows, markFaultOfRows(err)
 }
 
-// Stage computes a batch into a staging table. If the request wants none, or they are on a shelf, the rows stay a query.
+// Stage computes a batch into a checkpoint or a staging table. If the request wants neither, or they are on a shelf, the rows stay a query.
 func (t *table) Stage(ctx context.Context, rows sqlengine.Rows, batch []sqlgen.Slice) (staging, error) {
 	defer t.holdOffAlter()()
 	handle := &stagedBatch{slices: batch, unpublished: len(batch)}
@@ -48,7 +48,7 @@ func (t *table) Stage(ctx context.Context, rows sqlengine.Rows, batch []sqlgen.S
 		handle.onShelf = created.Bare()
 		relation = handle.table
 	case !t.request.NoStaging && t.unshelves == nil:
-		name, err := t.staging.create(ctx, numbered)
+		name, err := t.keepRows(ctx, numbered)
 		if err != nil {
 			return staging{}, markFaultOfRows(err)
 		}

@@ -10,7 +10,6 @@ import (
 	"github.com/lakefill/lakefill/lakehouse/internal/engine"
 	"github.com/lakefill/lakefill/lakehouse/internal/sparksql"
 	"github.com/lakefill/lakefill/lakehouse/internal/sqlengine"
-	"github.com/lakefill/lakefill/sqlgen"
 	"github.com/lakefill/lakefill/sqlgen/replace"
 )
 
@@ -21,6 +20,8 @@ type table struct {
 	session Session
 	checks  *checkSession
 	staging *stagingArea
+
+	checkpoints checkpoints
 
 	// These are known once it has been described.
 	server    server
@@ -185,10 +186,12 @@ func (t *table) Begin(ctx context.Context, work *engine.Work) (end func(), err e
 			work.Old = t.format.baseVersion()
 		}
 	}
-	work.SlicesPerCommit = queriesPerCommit * min(t.request.Job.Batch, sqlgen.MaxSlices)
+	slicesPerQuery := min(t.request.Job.Batch, engine.MostPlainSlices)
+	work.SlicesPerCommit = min(queriesPerCommit*slicesPerQuery, engine.MostPlainSlices)
 	if t.unshelves != nil {
 		work.SlicesPerCommit = shelvedSlicesPerCommit
 	}
+	t.beginCheckpoints(ctx, work)
 	t.publisher.keepFor = work.Keep
 	t.publisher.notice = work.Notice
 
@@ -209,9 +212,10 @@ func keepAlive(ctx context.Context, session Session) {
 	}
 }
 
-// Close drops the staging tables that are left, and ends the session.
+// Close drops the staged rows that are left, and ends the session.
 func (t *table) Close() error {
 	defer t.session.Close()
+	t.checkpoints.dropAll(context.Background())
 	var leftOnShelf error
 	if t.shelf != nil {
 		leftOnShelf = t.shelf.dropUnrecorded(context.Background())

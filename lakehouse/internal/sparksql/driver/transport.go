@@ -1,8 +1,8 @@
 // Package driver is the engine that backfills tables through Spark sessions, whatever carries their statements.
 //
 // A [Transport] gives it sessions. For each backfill it opens a table, which sqlengine drives: a batch is computed into a
-// staging table, counted there, and published with one statement. What that statement is, and how its effect is read back,
-// is up to the table's format: plain files, Delta or Iceberg.
+// checkpoint or a staging table, counted there, and published with one statement. What that statement is, and how its effect
+// is read back, is up to the table's format: plain files, Delta or Iceberg.
 package driver
 
 import (

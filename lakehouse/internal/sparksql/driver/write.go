@@ -19,7 +19,7 @@ type write struct {
 	newRows    []sqlengine.Count // in each, as the format's counter found them
 
 	query    string // gives the new rows, with the table's columns in order
-	isStaged bool   // the query only reads staging tables
+	isStaged bool   // the query only reads staged rows
 	stamp    engine.Stamp
 }
 
@@ -104,13 +104,13 @@ func (t *table) columnsWithStrayGuard(batch []sqlgen.Slice) string {
 	return strings.Join(list, ", ")
 }
 
-// releasePublished gives up each staging table whose slices have all been published.
+// releasePublished gives up the rows of each batch whose slices have all been published.
 func (t *table) releasePublished(ctx context.Context, published []stagedSlice) {
 	for _, s := range published {
 		batch := s.Result.Handle
 		batch.unpublished--
 		if batch.unpublished == 0 && batch.table != "" {
-			t.staging.release(ctx, batch.table)
+			t.releaseRows(ctx, batch.table)
 		}
 	}
 }

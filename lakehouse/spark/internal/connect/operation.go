@@ -27,19 +27,28 @@ func (s *session) Exec(ctx context.Context, statement string) error {
 	return s.Each(ctx, statement, nil)
 }
 
-// Each follows a statement to its end even after the context is cancelled, because hanging up would not stop it.
 func (s *session) Each(ctx context.Context, statement string, each func(sparksql.Row) error) error {
+	op := s.newOperation(planOf(statement))
+	op.each = each
+	return op.run(ctx)
+}
+
+func (s *session) newOperation(plan object) *operation {
+	return &operation{session: s, id: uuid.NewString(), plan: plan}
+}
+
+// run follows a statement to its end even after the context is cancelled, because hanging up would not stop it.
+func (op *operation) run(ctx context.Context) error {
 	if ctx.Err() != nil {
 		return ctx.Err()
 	}
-	op := &operation{session: s, id: uuid.NewString(), statement: statement, each: each}
 	following, stopFollowing := context.WithCancel(context.WithoutCancel(ctx))
 	defer stopFollowing()
 	stopWatching := context.AfterFunc(ctx, func() { op.interrupt(following) })
 	defer stopWatching()
 
 	err := op.follow(following)
-	s.notify("ReleaseExecute", object{"operationId": op.id, "releaseAll": object{}})
+	op.session.notify("ReleaseExecute", object{"operationId": op.id, "releaseAll": object{}})
 	if err != nil && ctx.Err() != nil && !errors.Is(err, sparksql.ErrConnectionLost) {
 		return ctx.Err()
 	}
@@ -48,15 +57,16 @@ func (s *session) Each(ctx context.Context, statement string, each func(sparksql
 
 // operation is one statement on the server, which outlives any one connection to it.
 type operation struct {
-	session   *session
-	id        string
-	statement string
-	each      func(sparksql.Row) error // nil if the rows are not needed
+	session *session
+	id      string
+	plan    object
+	each    func(sparksql.Row) error // nil if the rows are not needed
 
 	hasStarted   bool // the server is known to have it
 	lastResponse string
 	isComplete   bool
-	readErr      error // from reading its result, or from each
+	checkpoint   string // the id of the relation that it made
+	readErr      error  // from reading its result, or from each
 }
 
 // interrupt asks again and again for as long as the statement is followed, because the first request may overtake it.
@@ -123,7 +133,7 @@ func (op *operation) receive(ctx context.Context, wasSent bool) error {
 func (op *operation) openStream(ctx context.Context, wasSent bool) (grpc.ClientStream, error) {
 	fields := object{"operationId": op.id}
 	if !wasSent {
-		fields["plan"] = planOf(op.statement)
+		fields["plan"] = op.plan
 		fields["requestOptions"] = []object{{"reattachOptions": object{"reattachable": true}}}
 		return op.session.client.stream(ctx, "ExecutePlan", op.session.pinnedRequest(fields))
 	}
@@ -138,6 +148,8 @@ func (op *operation) take(message proto.Message) error {
 		ResponseID     string
 		ArrowBatch     struct{ Data []byte }
 		ResultComplete *struct{}
+
+		CheckpointCommandResult *struct{ Relation struct{ RelationID string } }
 	}
 	if err := decode(message, &response); err != nil {
 		return err
@@ -145,6 +157,9 @@ func (op *operation) take(message proto.Message) error {
 	op.lastResponse = response.ResponseID
 	if response.ResultComplete != nil {
 		op.isComplete = true
+	}
+	if result := response.CheckpointCommandResult; result != nil {
+		op.checkpoint = result.Relation.RelationID
 	}
 	if op.each == nil || len(response.ArrowBatch.Data) == 0 {
 		return nil

@@ -43,9 +43,9 @@ func decode(message proto.Message, into any) error {
 	return json.Unmarshal(text, into)
 }
 
-func planOf(statement string) object {
-	return object{"root": object{"sql": object{"query": statement}}}
-}
+func relationOf(statement string) object { return object{"sql": object{"query": statement}} }
+
+func planOf(statement string) object { return object{"root": relationOf(statement)} }
 
 func (c *Client) withHeaders(ctx context.Context) context.Context {
 	return metadata.NewOutgoingContext(ctx, metadata.New(c.remote.headers))
