@@ -18,7 +18,7 @@ class Checkpoints:
         self._live: dict[str, tuple[SparkSession, DataFrame]] = {}
 
     def keep(self, frame: DataFrame, view: str, reader: SparkSession, is_handed_over: bool) -> None:
-        """Computes a DataFrame now, and lets a session read its rows. That is the frame's own, unless they are handed over."""
+        """Computes a DataFrame now, for a reader that is the frame's own session unless the rows are handed over."""
         rows = frame.localCheckpoint(eager=True)
         self._live[view] = (reader, rows)
         if is_handed_over:
@@ -40,7 +40,7 @@ class Checkpoints:
 
 
 def _hand_over(rows: DataFrame, view: str, reader: SparkSession) -> None:
-    """A global view is the only way from one session to another. It is dropped at once, since every session can read it."""
+    """Only a global view leads from one session to another. It is dropped at once, since all can read it."""
     rows.createGlobalTempView(view)
     try:
         reader.table(f"global_temp.{view}").createTempView(view)
