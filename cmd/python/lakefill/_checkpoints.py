@@ -19,7 +19,7 @@ class Checkpoints:
 
     def keep(self, frame: DataFrame, view: str, reader: SparkSession, is_handed_over: bool) -> None:
         """Computes a DataFrame now, for a reader that is the frame's own session unless the rows are handed over."""
-        rows = frame.localCheckpoint(eager=True)
+        rows = _sessions.checkpoint_of(frame)
         self._live[view] = (reader, rows)
         if is_handed_over:
             _hand_over(rows, view, reader)

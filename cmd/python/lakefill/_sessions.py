@@ -52,6 +52,18 @@ def frame_of(session: SparkSession, statement: str) -> DataFrame:
     return session.sql(statement)
 
 
+def checkpoint_of(frame: DataFrame) -> DataFrame:
+    """Computes a DataFrame's rows now, and keeps them on the executors.
+
+    On Spark Connect, PySpark gives the result to the active session, though only the frame's own can read it.
+    """
+    rows = frame.localCheckpoint(eager=True)
+    if is_connect(frame.sparkSession):
+        rows._session = frame.sparkSession
+        rows._plan._spark_session = frame.sparkSession
+    return rows
+
+
 def free_checkpoint(rows: DataFrame) -> None:
     """Removes the rows from the executors now. On Spark Connect they stay until its driver next collects garbage."""
     with contextlib.suppress(Exception):
