@@ -77,7 +77,7 @@ var (
 var (
 	lostRace = regexp.MustCompile(`DELTA_CONCURRENT_(APPEND|DELETE|WRITE)|DELTA_(METADATA|PROTOCOL)_CHANGED|` +
 		`(Concurrent(Append|DeleteRead|DeleteDelete|Write)|MetadataChanged|ProtocolChanged|CommitFailed)Exception|` +
-		`Found (new )?conflicting|Missing required files to delete|concurrently modified`)
+		`Found (new )?conflicting|Missing required files to delete|concurrently modified|Table metadata refresh is required`)
 	// afterCommit is for work that follows a commit, such as a compaction, and may lose a race of its own.
 	afterCommit = regexp.MustCompile(`POST_COMMIT_HOOK|post-commit hook`)
 )

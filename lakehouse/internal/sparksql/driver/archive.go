@@ -112,6 +112,6 @@ func (d *Driver) Leftovers(ctx context.Context, name sqlgen.TableName) ([]engine
 
 func (d *Driver) dropTag(ctx context.Context, name sqlgen.TableName, tag string) error {
 	return d.withTable(ctx, name, func(session Session, table *sparksql.Table) error {
-		return session.Exec(ctx, "ALTER TABLE "+table.SQL+" DROP TAG IF EXISTS "+token.Spark.QuoteName(tag))
+		return changeTag(ctx, session, "ALTER TABLE "+table.SQL+" DROP TAG IF EXISTS "+token.Spark.QuoteName(tag))
 	})
 }

@@ -217,7 +217,7 @@ func (f *icebergFormat) tag(ctx context.Context, name string, isChosen func(comm
 	for _, snapshot := range snapshots {
 		if isChosen(snapshot) {
 			minutes := int64(icebergtag.Age(snapshot.time, lasts)/time.Minute) + 1
-			return f.session.Exec(ctx, fmt.Sprintf("ALTER TABLE %s CREATE OR REPLACE TAG %s AS OF VERSION %s RETAIN %d MINUTES",
+			return changeTag(ctx, f.session, fmt.Sprintf("ALTER TABLE %s CREATE OR REPLACE TAG %s AS OF VERSION %s RETAIN %d MINUTES",
 				f.table.SQL, token.Spark.QuoteName(name), snapshot.version, minutes))
 		}
 	}

@@ -2,6 +2,7 @@ package driver
 
 import (
 	"testing"
+	"testing/synctest"
 	"time"
 
 	"github.com/stretchr/testify/require"
@@ -45,6 +46,23 @@ func TestNoTagIsSetInATableBucketOrInNessie(t *testing.T) {
 		require.Len(t, s.Ran("REPLACE WHERE"), 1)
 		require.Len(t, s.Ran("CREATE OR REPLACE TAG"), c.tags, c.value)
 	}
+}
+
+func TestATagThatLosesARaceIsSetAgain(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		s := icebergSceneWith(t, "Location", "s3://lake/orders")
+		s.failFirst("CREATE OR REPLACE TAG", sparksql.NewError("", "Table metadata refresh is required"), func() error { return nil })
+		s.Fail("REPLACE WHERE", sparksql.NewError("", "the write was reached"))
+		opened := s.open()
+
+		var notices []string
+		task := engine.Task{Slice: opened.Describe().Slices[0], RowsBefore: 2, Checks: s.request.Job.Checks}
+		work := engine.Work{Batches: [][]engine.Task{{task}}, Serial: true, Keep: time.Hour}
+		work.Notice = func(text string) { notices = append(notices, text) }
+		require.NoError(t, opened.Writer().Driven.Execute(t.Context(), work, func([]engine.Outcome) {}))
+		require.Len(t, s.Ran("CREATE OR REPLACE TAG"), 2)
+		require.Empty(t, notices)
+	})
 }
 
 func TestATableBehindNessiesRESTIsRefused(t *testing.T) {

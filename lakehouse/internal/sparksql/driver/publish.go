@@ -7,8 +7,6 @@ import (
 	"slices"
 	"time"
 
-	"github.com/cenkalti/backoff/v5"
-
 	"github.com/lakefill/lakefill/lakehouse/internal/engine"
 	"github.com/lakefill/lakefill/lakehouse/internal/executor"
 	"github.com/lakefill/lakefill/lakehouse/internal/sparksql"
@@ -29,8 +27,6 @@ type publisher struct {
 	hasKeptBase bool
 }
 
-const commitTries = 12
-
 // commit looks at the table and writes, again and again while it loses races that leave its slices' rows alone.
 // It returns nil once the write has landed.
 func (p *publisher) commit(ctx context.Context, w write, staged []stagedSlice) error {
@@ -40,18 +36,7 @@ func (p *publisher) commit(ctx context.Context, w write, staged []stagedSlice) e
 		p.hasKeptBase = err == nil
 	}
 
-	try := func() (struct{}, error) {
-		mayTryAgain, err := p.tryCommit(ctx, w, staged)
-		if !mayTryAgain {
-			err = backoff.Permanent(err)
-		}
-		return struct{}{}, err
-	}
-	pauses := backoff.NewExponentialBackOff()
-	pauses.Multiplier = 2
-	pauses.MaxInterval = 30 * time.Second
-	_, err := backoff.Retry(ctx, try, backoff.WithBackOff(pauses), backoff.WithMaxTries(commitTries), backoff.WithMaxElapsedTime(0))
-	return err
+	return outlastRaces(ctx, func() (bool, error) { return p.tryCommit(ctx, w, staged) })
 }
 
 func (p *publisher) tryCommit(ctx context.Context, w write, staged []stagedSlice) (mayTryAgain bool, err error) {
