@@ -129,7 +129,8 @@ def stop_abandoned(session: SparkSession, copy_id: str) -> None:
     with _client_of(session, copy_id) as client:
         original_id = type(session.conf)(client).get(ORIGINAL_SETTING, None)
         client.interrupt_all()
-        with contextlib.suppress(AttributeError):  # which PySpark 3 lacks
+        # PySpark 3 lacks this, and Spark raises if an interrupted statement has not yet ended. The server expires it.
+        with contextlib.suppress(Exception):
             client.release_session()
     if original_id:
         with _client_of(session, original_id) as client:
