@@ -3,6 +3,7 @@ package iceberg
 import (
 	"context"
 	"fmt"
+	"sync"
 
 	"github.com/lakefill/lakefill/lakehouse/iceberg/internal/columns"
 	"github.com/lakefill/lakefill/lakehouse/iceberg/internal/datafile"
@@ -20,6 +21,9 @@ type computing struct {
 	request engine.Compute
 	// selectList fits every slice's rows to the table's columns. It is "" if each slice may have columns or types of its own.
 	selectList string
+	returned   []duck.Column // by the query, before it is fitted; set with selectList
+
+	writtenAhead sync.Map // the []datafile.File of each slice that one pass has written, by its index
 }
 
 func (c *computing) mayCreate() bool { return c.request.Create || c.table.driver.createsUnasked }
@@ -27,9 +31,9 @@ func (c *computing) mayCreate() bool { return c.request.Create || c.table.driver
 // sql gives the job's query for neighbouring slices.
 func (c *computing) sql(batch ...sqlgen.Slice) string { return c.request.Query.Bind(batch...) }
 
-// begin readies the sources and DuckDB's threads for batches that run side by side.
+// begin readies the sources and DuckDB's threads for batches that run side by side, unless it can write them all at once.
 func (c *computing) begin(ctx context.Context, work engine.Work) error {
-	if work.Serial {
+	if work.Serial || c.writeInOnePass(ctx, work) {
 		return nil
 	}
 	t := c.table
@@ -63,6 +67,9 @@ func (c *computing) repetition(queries int) resolver.Repetition {
 
 func (c *computing) stage(ctx context.Context, batch []engine.Task) ([]datafile.File, error) {
 	t, slices := c.table, engine.SlicesOf(batch)
+	if files, wereWritten := c.takeWrittenAhead(slices); wereWritten {
+		return files, nil
+	}
 	if t.sources.readsOwnTable { // it must see the slices that were published before
 		if err := t.sources.Refresh(ctx, c.sql(slices...), t.sources.isOwnTable); err != nil {
 			return nil, err
@@ -72,22 +79,44 @@ func (c *computing) stage(ctx context.Context, batch []engine.Task) ([]datafile.
 	if err != nil {
 		return nil, err
 	}
-	// The stray-row guard wraps a value that the write needs for each row, so that no row gets past it.
-	slicer := replace.Slicer{Key: t.slicer.Key, Dialect: token.DuckDB}
-	strayGuard := slicer.StrayGuard(slices...)
-	failure := duck.Raise(strayMessage, slicer.KeyText())
-
 	partition, isOnePartition := t.slicer.OnlyPartitionOf(slices[0], t.layout.Spec)
 	if isOnePartition && len(slices) == 1 && t.layout.Order.IsUnsorted() {
 		key := duck.Name(t.slicer.KeyFields[0].Name)
-		guarded := fmt.Sprintf("SELECT * REPLACE (%s AS %s) FROM (%s)", strayGuard.Choose(key, failure), key, query)
+		guarded := fmt.Sprintf("SELECT * REPLACE (%s AS %s) FROM (%s)", c.guarded(key, slices), key, query)
 		return t.writer.WritePartition(ctx, guarded, partition)
 	}
-	return t.writer.Write(ctx, t.layout.Schema, query, strayGuard.Choose(slicer.Index(slices...), failure))
+	return c.writeBySlice(ctx, query, slices)
+}
+
+// writeBySlice stores the rows of these slices, each slice and partition in files of its own.
+func (c *computing) writeBySlice(ctx context.Context, query string, some []sqlgen.Slice) ([]datafile.File, error) {
+	t := c.table
+	index := c.guarded(t.slicer.Key.Index(token.DuckDB, some...), some)
+	partitions := make([]map[int]any, len(some))
+	for position, slice := range some {
+		partition, isOne := t.slicer.OnlyPartitionOf(slice, t.layout.Spec)
+		if !isOne {
+			return t.writer.Write(ctx, t.layout.Schema, query, index)
+		}
+		partitions[position] = partition
+	}
+	return t.writer.WriteSlices(ctx, query, index, partitions)
+}
+
+// guarded fails on a row that is in none of these slices. It wraps a value that the write needs for each row, so that no row
+// gets past it.
+func (c *computing) guarded(value string, some []sqlgen.Slice) string {
+	slicer := replace.Slicer{Key: c.table.slicer.Key, Dialect: token.DuckDB}
+	return slicer.StrayGuard(some...).Choose(value, duck.Raise(strayMessage, slicer.KeyText()))
 }
 
 func (c *computing) query(ctx context.Context, batch []sqlgen.Slice) (string, error) {
-	resolved, err := c.table.sources.Resolve(ctx, c.sql(batch...))
+	return c.fitted(ctx, c.sql(batch...))
+}
+
+// fitted gives a binding's rows in the job's scope, with the table's columns.
+func (c *computing) fitted(ctx context.Context, binding string) (string, error) {
+	resolved, err := c.table.sources.Resolve(ctx, binding)
 	if err != nil {
 		return "", err
 	}

@@ -50,6 +50,7 @@ func (c *computing) fit(ctx context.Context, tbl *table.Table, all []sqlgen.Slic
 	}
 	if !valueTypeMayVary(job, fitted.layout.Schema) {
 		c.selectList = selectList
+		c.returned = fitted.returned
 	}
 	return fitted.layout, c.narrowSources(fitted)
 }

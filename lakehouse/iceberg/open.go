@@ -38,6 +38,8 @@ type openTable struct {
 	reader      *reader
 	publisher   *publisher.Publisher
 	description engine.Description
+
+	hasMemoryLimit bool // that the user gave
 }
 
 var _ engine.Table = (*openTable)(nil)
@@ -59,7 +61,8 @@ func (d *driver) Open(ctx context.Context, request engine.Request) (engine.Table
 }
 
 func (t *openTable) open(ctx context.Context, request engine.Request) error {
-	if request.MemoryLimit > 0 {
+	t.hasMemoryLimit = request.MemoryLimit > 0
+	if t.hasMemoryLimit {
 		if err := t.session.LimitMemory(ctx, request.MemoryLimit); err != nil {
 			return err
 		}
@@ -94,7 +97,7 @@ func (t *openTable) open(ctx context.Context, request engine.Request) error {
 		return err
 	}
 	t.description = t.describe(tbl)
-	t.description.Sweeper = &sweeper{table: t, hasUsersLimit: request.MemoryLimit > 0}
+	t.description.Sweeper = &sweeper{table: t}
 	if request.Shelve {
 		refuseShelfWithoutTags(t.driver.catalog.ServiceOf(tbl), &t.description)
 	}

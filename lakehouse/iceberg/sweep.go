@@ -11,7 +11,6 @@ import (
 // sweeper readies a table for the queries of a diff.
 type sweeper struct {
 	table          *openTable
-	hasUsersLimit  bool // on memory
 	hasOwnLimitNow atomic.Bool
 }
 
@@ -26,7 +25,7 @@ func (s *sweeper) BeginSweep(ctx context.Context, sweep engine.Sweep) (end func(
 		return end, err
 	}
 	// Left alone, DuckDB would fill most of the machine's memory with a large slice before it spills.
-	if sweep.HoldsRows && !s.hasUsersLimit {
+	if sweep.HoldsRows && !s.table.hasMemoryLimit {
 		s.hasOwnLimitNow.Store(t.session.SpillEarly(ctx))
 	}
 	return end, nil

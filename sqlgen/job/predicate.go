@@ -65,7 +65,27 @@ func hoursOfEitherType(dialect token.Dialect, column string, hours Slice) string
 
 // Index is an expression for the position in batch of a row's slice, or NULL for a row outside them all.
 func (k *Key) Index(dialect token.Dialect, batch ...Slice) string {
-	return fmt.Sprintf("CASE WHEN %s THEN %s END", k.Predicate(dialect, batch...), k.bisect(dialect, batch, 0))
+	position := k.daysFromFirst(dialect, batch)
+	if position == "" {
+		position = k.bisect(dialect, batch, 0)
+	}
+	return fmt.Sprintf("CASE WHEN %s THEN %s END", k.Predicate(dialect, batch...), position)
+}
+
+// daysFromFirst is an expression for the position of a row among days with no gap between them, or "" for other slices.
+// It is for DuckDB, where nested cases would cost more than to write the rows.
+func (k *Key) daysFromFirst(dialect token.Dialect, batch []Slice) string {
+	hasDates := k.types[0] == DateColumn || k.types[0] == WallClockColumn
+	if dialect != token.DuckDB || k.job.Grain != Day || !k.isRange() || !hasDates || len(batch) == 1 {
+		return ""
+	}
+	for position, slice := range batch {
+		if !slice.wallStart.Equal(batch[0].wallStart.AddDate(0, 0, position)) {
+			return ""
+		}
+	}
+	column := dialect.QuoteName(k.job.Partition[0])
+	return fmt.Sprintf("CAST(date_diff('day', %s, %s) AS INTEGER)", dateLiteral(batch[0].wallStart), column)
 }
 
 // bisect is an expression for the position of a row that is in one of these slices, the first of which has this position.

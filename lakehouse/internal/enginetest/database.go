@@ -167,6 +167,11 @@ var addFunctions = sync.OnceFunc(func() {
 		length, _ := args[1].(int64)
 		return fmt.Sprintf("%.*v", int(length), args[0]), nil
 	})
+	add("date_diff", 3, func(args []sqldriver.Value) (sqldriver.Value, error) { // in days
+		from, fromErr := time.Parse(time.DateOnly, fmt.Sprintf("%.10s", args[1]))
+		to, toErr := time.Parse(time.DateOnly, fmt.Sprintf("%.10s", args[2]))
+		return int64(to.Sub(from).Hours() / 24), errors.Join(fromErr, toErr)
+	})
 	add("regexp_matches", 2, func(args []sqldriver.Value) (sqldriver.Value, error) {
 		if args[0] == nil {
 			return nil, nil

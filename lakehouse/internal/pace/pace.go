@@ -23,6 +23,9 @@ type Pace struct {
 	next  time.Time  // when the rate lets another slice start
 }
 
+// HasLimits reports whether a slice may have to wait for its start, or be stopped.
+func (p *Pace) HasLimits() bool { return p != nil && (p.Window != nil || p.Rate > 0 || p.Timeout > 0) }
+
 // Start waits until this many slices may start.
 func (p *Pace) Start(ctx context.Context, slices int) error {
 	if p == nil {

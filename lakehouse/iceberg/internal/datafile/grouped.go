@@ -4,11 +4,13 @@ import (
 	"context"
 	"encoding/hex"
 	"fmt"
+	"os"
 	"strconv"
 	"strings"
 
 	ice "github.com/apache/iceberg-go"
 	"github.com/duckdb/duckdb-go/v2"
+	"golang.org/x/sync/errgroup"
 
 	"github.com/lakefill/lakefill/lakehouse/iceberg/internal/columns"
 	"github.com/lakefill/lakefill/lakehouse/iceberg/internal/duck"
@@ -22,29 +24,34 @@ func partitionKey(i int) string { return fmt.Sprint(sliceKey, "_", i) }
 
 // group is a file that DuckDB has written, and the keys of its rows that are not null.
 type group struct {
-	path string
-	keys map[string]string
+	path  string
+	slice int
+	keys  map[string]string
 }
 
 // Write stores the rows of a query that has the schema's columns: the table's own, and perhaps those of row lineage.
 // No file mixes partitions, or values of the expression sliceIndex.
 func (w *Writer) Write(ctx context.Context, schema *ice.Schema, query, sliceIndex string) ([]File, error) {
-	groups, err := w.writeGroups(ctx, schema, query, sliceIndex)
+	keyed, keyNames := w.withKeys(query, sliceIndex)
+	groups, err := w.writeGroups(ctx, schema, keyed, keyNames)
 	if err != nil {
 		return nil, err
 	}
-	files := make([]File, len(groups))
-	for i, written := range groups {
-		files[i], err = w.fileOf(ctx, schema, written)
-		if err != nil {
-			return nil, err
-		}
-	}
-	return files, nil
+	return w.filesOf(schema, groups, func(written group) (map[int]any, error) { return w.partitionOf(ctx, written) })
 }
 
-func (w *Writer) writeGroups(ctx context.Context, schema *ice.Schema, query, sliceIndex string) ([]group, error) {
-	keyed, keyNames := w.withKeys(query, sliceIndex)
+// WriteSlices is [Writer.Write] for slices that each lie in one known partition. DuckDB groups faster by a single key.
+func (w *Writer) WriteSlices(ctx context.Context, query, sliceIndex string, partitions []map[int]any) ([]File, error) {
+	keyed := fmt.Sprintf("SELECT *, %s AS %s FROM (%s)", sliceIndex, sliceKey, query)
+	groups, err := w.writeGroups(ctx, w.layout.Schema, keyed, []string{sliceKey})
+	if err != nil {
+		return nil, err
+	}
+	return w.filesOf(w.layout.Schema, groups, func(written group) (map[int]any, error) { return partitions[written.slice], nil })
+}
+
+// writeGroups writes a file or more for each combination of some columns, which are not stored.
+func (w *Writer) writeGroups(ctx context.Context, schema *ice.Schema, keyed string, keyNames []string) ([]group, error) {
 	beforeFolder := "WITH lakefill_written AS (COPY (" + keyed + ") TO "
 	afterFolder := fmt.Sprintf(" (FORMAT parquet, FIELD_IDS %s, PARTITION_BY (%s), %s, RETURN_STATS))",
 		columns.FieldIDs(schema), strings.Join(keyNames, ", "), w.copyOptions)
@@ -53,7 +60,8 @@ func (w *Writer) writeGroups(ctx context.Context, schema *ice.Schema, query, sli
 	var groups []group
 	var path string
 	var reportedKeys duckdb.OrderedMap
-	err := w.session.Write(ctx, beforeFolder, w.newFolder(), afterFolder, []any{&path, &reportedKeys}, func() error {
+	folder := w.newFolder()
+	err := w.session.Write(ctx, beforeFolder, folder, afterFolder, []any{&path, &reportedKeys}, func() (err error) {
 		written := group{path: path, keys: map[string]string{}}
 		for _, name := range keyNames {
 			value, _ := reportedKeys.Get(name)
@@ -61,10 +69,38 @@ func (w *Writer) writeGroups(ctx context.Context, schema *ice.Schema, query, sli
 				written.keys[name] = text
 			}
 		}
+		written.slice, err = strconv.Atoi(written.keys[sliceKey])
 		groups = append(groups, written)
-		return nil
+		return err
 	})
+	if err != nil {
+		_ = os.RemoveAll(folder) // to free the disk for another try; what stays goes with the staging folder
+	}
 	return groups, err
+}
+
+// syncsAtOnce is more than the cores, since a disk takes little longer for many files at once than for one.
+const syncsAtOnce = 16
+
+func (w *Writer) filesOf(schema *ice.Schema, groups []group, partitionOf func(group) (map[int]any, error)) ([]File, error) {
+	files := make([]File, len(groups))
+	var finishing errgroup.Group
+	finishing.SetLimit(syncsAtOnce)
+	for i, written := range groups {
+		finishing.Go(func() error {
+			partition, err := partitionOf(written)
+			if err != nil {
+				return err
+			}
+			files[i], err = w.finish(schema, written.path, partition)
+			files[i].Slice = written.slice
+			return err
+		})
+	}
+	if err := finishing.Wait(); err != nil {
+		return nil, err
+	}
+	return files, nil
 }
 
 // withKeys adds to a query the columns that group its rows, and names them.
@@ -85,21 +121,6 @@ func (w *Writer) withKeys(query, sliceIndex string) (keyed string, names []strin
 		keyed = fmt.Sprintf("SELECT * REPLACE (%s) FROM (%s)", strings.Join(textKeys, ", "), keyed)
 	}
 	return keyed, names
-}
-
-// fileOf reads a group's slice and partition from its keys.
-func (w *Writer) fileOf(ctx context.Context, schema *ice.Schema, written group) (File, error) {
-	partition, err := w.partitionOf(ctx, written)
-	if err != nil {
-		return File{}, err
-	}
-	slice, err := strconv.Atoi(written.keys[sliceKey])
-	if err != nil {
-		return File{}, err
-	}
-	file, err := w.finish(schema, written.path, partition)
-	file.Slice = slice
-	return file, err
 }
 
 // partitionOf gives a group's partition values by field id, without those that are null.

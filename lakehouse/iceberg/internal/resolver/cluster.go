@@ -49,10 +49,31 @@ func (s *Sources) Cluster(ctx context.Context, run Repetition) error {
 	return s.clusterTables(ctx, work)
 }
 
+// RereadsFiles reports whether the bindings would read some shared files so often that [Sources.Cluster] would copy them.
+func (s *Sources) RereadsFiles(ctx context.Context, run Repetition) bool {
+	if run.Queries <= scansPerSort {
+		return false
+	}
+	for _, shared := range s.shared {
+		if !shared.mayGetExcerpt() {
+			continue
+		}
+		found, err := s.survey(ctx, shared, run)
+		if err == nil && found != nil && found.isWorthCopying(found.rows, shareOfColumnsRead(run.first(), found.columns)) {
+			return true
+		}
+	}
+	return false
+}
+
+func (s *source) mayGetExcerpt() bool {
+	canBeCopied := s.isLoaded || s.parquetFiles != ""
+	return canBeCopied && s.excerpt == nil
+}
+
 func (s *Sources) clusterFiles(ctx context.Context, run *clustering) error {
 	for _, shared := range s.shared {
-		canBeCopied := shared.isLoaded || shared.parquetFiles != ""
-		if !canBeCopied || shared.excerpt != nil {
+		if !shared.mayGetExcerpt() {
 			continue
 		}
 		copied, err := s.excerptOf(ctx, shared, run, func(needed needs) prune.Condition { return needed.ofOthers[shared.relation] })

@@ -26,18 +26,11 @@ func (e *excerpt) serves(needed prune.Condition) bool {
 // excerptOf copies rows of a source into the session, where they spill to disk if need be.
 // It gives nil unless that is worthwhile. NeededOf picks the source's condition from a binding's needs.
 func (s *Sources) excerptOf(ctx context.Context, of *source, run *clustering, neededOf func(needs) prune.Condition) (*excerpt, error) {
-	all, err := s.session.Describe(ctx, "FROM "+of.relation)
-	if err != nil {
+	found, err := s.survey(ctx, of, run.Repetition)
+	if err != nil || found == nil {
 		return nil, err
 	}
-	key, hasKey := filteredColumn(all, run.Repetition)
-	if !hasKey {
-		return nil, nil
-	}
-	cost, err := s.costOf(ctx, of, key.Name, run.Repetition)
-	if err != nil || cost.isSmall() {
-		return nil, err
-	}
+	all, key, cost := found.columns, found.key, found.scanCost
 	needed, err := run.needs()
 	if err != nil {
 		return nil, err
@@ -69,6 +62,30 @@ func (s *Sources) excerptOf(ctx context.Context, of *source, run *clustering, ne
 		rows += " ORDER BY " + duck.Name(key.Name)
 	}
 	return copied, s.session.Exec(ctx, "CREATE TABLE "+copied.table+" AS FROM "+rows)
+}
+
+// surveyed is how the bindings read a source as it is.
+type surveyed struct {
+	scanCost
+	columns []duck.Column
+	key     duck.Column // that they filter on
+}
+
+// survey gives nil for a source that the bindings do not filter by their slices, or read little of.
+func (s *Sources) survey(ctx context.Context, of *source, run Repetition) (*surveyed, error) {
+	all, err := s.session.Describe(ctx, "FROM "+of.relation)
+	if err != nil {
+		return nil, err
+	}
+	key, hasKey := filteredColumn(all, run)
+	if !hasKey {
+		return nil, nil
+	}
+	cost, err := s.costOf(ctx, of, key.Name, run)
+	if err != nil || cost.isSmall() {
+		return nil, err
+	}
+	return &surveyed{scanCost: cost, columns: all, key: key}, nil
 }
 
 var dateTypes = []duckdb.Type{duckdb.TYPE_DATE, duckdb.TYPE_TIMESTAMP, duckdb.TYPE_TIMESTAMP_TZ, duckdb.TYPE_TIMESTAMP_NS}

@@ -15,6 +15,7 @@ package resolver
 import (
 	"context"
 	"errors"
+	"slices"
 	"sync"
 
 	"github.com/lakefill/lakefill/lakehouse/iceberg/internal/duck"
@@ -165,6 +166,14 @@ func (s *Sources) openOwn(ctx context.Context, query string) (openSources, []*te
 		}
 	}
 	return own, texts, nil
+}
+
+// IsReadBy reports whether a query names any of the shared files.
+func (s *Sources) IsReadBy(query string) bool {
+	return slices.ContainsFunc(sqltext.References(query), func(ref sqltext.Reference) bool {
+		shared := s.shared[ref.Text]
+		return shared != nil && shared.mayGetExcerpt()
+	})
 }
 
 // CheckFiles makes sure that the files which only this binding names are there.
