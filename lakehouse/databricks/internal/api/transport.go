@@ -4,13 +4,14 @@ import (
 	"context"
 	"crypto/tls"
 	"net/http"
-	"strconv"
 	"strings"
 	"sync"
 	"sync/atomic"
 	"time"
 
 	"github.com/databricks/databricks-sdk-go/config"
+
+	"github.com/lakefill/lakefill/lakehouse/internal/pace"
 )
 
 // transport sits under the SDK, where it sees each Retry-After and each token.
@@ -51,22 +52,11 @@ func (t sdkTransport) RoundTrip(request *http.Request) (*http.Response, error) {
 		return nil, err
 	}
 	t.everReached.Store(true)
-	if wait, isGiven := parseRetryAfter(response.Header.Get("Retry-After")); isGiven {
+	if wait := pace.RetryAfter(response); wait > 0 {
 		const longest = patience / 2 // which leaves the call time for another try
 		t.notBefore.Store(time.Now().Add(min(wait, longest)).UnixMilli())
 	}
 	return response, nil
-}
-
-// parseRetryAfter reads a number of seconds, or a date.
-func parseRetryAfter(header string) (wait time.Duration, isGiven bool) {
-	if seconds, err := strconv.Atoi(header); err == nil {
-		return time.Duration(seconds) * time.Second, true
-	}
-	if until, err := http.ParseTime(header); err == nil {
-		return time.Until(until), true
-	}
-	return 0, false
 }
 
 func (t *transport) waitTurn(ctx context.Context) error {

@@ -7,9 +7,10 @@ import (
 	"io"
 	"net/http"
 	"slices"
-	"strconv"
 	"strings"
 	"time"
+
+	"github.com/lakefill/lakefill/lakehouse/internal/pace"
 )
 
 // How a request to a REST catalog is repeated.
@@ -34,7 +35,7 @@ func (t retryingTransport) RoundTrip(request *http.Request) (*http.Response, err
 			return reply, err
 		}
 		if err == nil {
-			wait = max(wait, retryAfter(reply))
+			wait = max(wait, min(pace.RetryAfter(reply), time.Minute))
 			_ = reply.Body.Close()
 		}
 		if !sleep(request.Context(), wait) {
@@ -66,15 +67,6 @@ func shouldRepeat(request *http.Request, reply *http.Response, err error) bool {
 // asksForToken tells a request to the OAuth server by its form. All others send JSON.
 func asksForToken(request *http.Request) bool {
 	return strings.HasPrefix(request.Header.Get("Content-Type"), "application/x-www-form-urlencoded")
-}
-
-// retryAfter gives the wait that a reply asks for, up to a minute, or 0.
-func retryAfter(reply *http.Response) time.Duration {
-	seconds, err := strconv.Atoi(reply.Header.Get("Retry-After"))
-	if err != nil {
-		return 0
-	}
-	return min(time.Duration(seconds)*time.Second, time.Minute)
 }
 
 // rewound gives a request whose body can be read again.
