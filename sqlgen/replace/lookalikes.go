@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 	"time"
+	"unicode"
 
 	"github.com/lakefill/lakefill/sqlgen/internal/sqltext"
 	"github.com/lakefill/lakefill/sqlgen/token"
@@ -106,7 +107,7 @@ func (w *Writer) looksLike(c choice) string {
 	if len(patterns) > 0 {
 		conditions = append(conditions, w.dialect.Matches(text, "^("+strings.Join(patterns, "|")+")$"))
 	}
-	// Only these have types that pad a word or ignore its case. A warehouse would bill for the pruning that the condition costs.
+	// A warehouse would bill for the pruning that this condition costs, so there caseGuard asks the table instead.
 	if len(words) > 0 && (w.dialect == token.Spark || w.dialect == token.Postgres) {
 		conditions = append(conditions, text+" IN ("+w.texts(words)+")")
 	}
@@ -168,8 +169,48 @@ func (w *Writer) lookalikeGuards(b batch) []guard {
 			outside := rowsName + " WHERE NOT (" + w.holds(c) + ")"
 			guards = append(guards, guard{cause: retyped, offenders: outside, example: w.quotedText(c)})
 		}
+		if recased := inOtherCase(c); len(recased.values) > 0 && w.dialect != token.Postgres {
+			guards = append(guards, w.caseGuard(b, recased))
+		}
 	}
 	return guards
+}
+
+// caseGuard stops where the table's column ignores letter case and the query's does not. The write would then delete rows
+// of "us" for the value "US", and the filter would drop the new ones. A column shows that it ignores case by a row in the
+// scope that equals a value in another case too.
+func (w *Writer) caseGuard(b batch, recased choice) guard {
+	return guard{
+		cause: "the table ignores letter case in a selected column, so give it the same collation in the query. The table has",
+		offenders: fmt.Sprintf("%s AND %s\n  AND NOT EXISTS (SELECT 1 FROM %s WHERE %[2]s)",
+			w.oldRows(b.where), w.holds(recased), rowsName),
+		example: w.quotedText(recased),
+	}
+}
+
+// inOtherCase spells each plain word that has letters in a case that is not chosen.
+func inOtherCase(c choice) choice {
+	recased := choice{column: c.column}
+	for _, value := range c.values {
+		if otherSpellings(value) != "" { // looksLike ignores the case of these
+			continue
+		}
+		for _, spelling := range []string{strings.ToLower(value), strings.ToUpper(value), withFirstLetterSwapped(value)} {
+			if !slices.Contains(c.values, spelling) {
+				recased.values = append(recased.values, spelling)
+				break
+			}
+		}
+	}
+	return recased
+}
+
+func withFirstLetterSwapped(word string) string {
+	letters := []rune(word)
+	if first := slices.IndexFunc(letters, unicode.IsLetter); first >= 0 {
+		letters[first] = unicode.SimpleFold(letters[first])
+	}
+	return string(letters)
 }
 
 func (w *Writer) quotedText(c choice) string { return `'"' || ` + w.textOf(c) + ` || '"'` }

@@ -34,6 +34,10 @@ CREATE TEMPORARY TABLE lakefill_checked AS
 SELECT CAST(CASE WHEN count(*) > 0 THEN 'lakefill: 2025-03-01: the query and the table give a selected column different types, so cast it in the query. It gave: ' || min('"' || CAST("TENANT" AS VARCHAR) || '"') END AS INTEGER) AS lakefill_guard
 FROM lakefill_rows WHERE NOT (("TENANT" = '007' OR "TENANT" = concat('o', chr(39), 'brien'))) HAVING count(*) > 0
 UNION ALL
+SELECT CAST(CASE WHEN count(*) > 0 THEN 'lakefill: 2025-03-01: the table ignores letter case in a selected column, so give it the same collation in the query. The table has: ' || min('"' || CAST("TENANT" AS VARCHAR) || '"') END AS INTEGER) AS lakefill_guard
+FROM "SALES"."ORDERS" WHERE "ORDER_DATE" >= '2025-03-01' AND "ORDER_DATE" < '2025-03-02' AND ("TENANT" = '007' OR "TENANT" = concat('o', chr(39), 'brien')) AND "TENANT" = concat('O', chr(39), 'BRIEN')
+  AND NOT EXISTS (SELECT 1 FROM lakefill_rows WHERE "TENANT" = concat('O', chr(39), 'BRIEN')) HAVING count(*) > 0
+UNION ALL
 SELECT CAST(CASE WHEN count(*) > 0 THEN 'lakefill: 2025-03-01: the query returned rows outside the slice: ' || CAST(count(*) AS VARCHAR) END AS INTEGER) AS lakefill_guard
 FROM lakefill_rows WHERE CASE WHEN "ORDER_DATE" >= '2025-03-01' AND "ORDER_DATE" < '2025-03-02' AND ("TENANT" = '007' OR "TENANT" = concat('o', chr(39), 'brien')) THEN 0 ELSE 1 END = 1 HAVING count(*) > 0
 UNION ALL
@@ -93,6 +97,10 @@ SELECT id, amount, tenant, order_date FROM raw.orders WHERE order_date = DATE '2
 CREATE TEMPORARY TABLE lakefill_checked AS
 SELECT CAST(CASE WHEN count(*) > 0 THEN 'lakefill: 2025-03-09: the query and the table give a selected column different types, so cast it in the query. It gave: ' || min('"' || CAST("TENANT" AS VARCHAR) || '"') END AS INTEGER) AS lakefill_guard
 FROM lakefill_rows WHERE NOT (("TENANT" = '007' OR "TENANT" = concat('o', chr(39), 'brien'))) HAVING count(*) > 0
+UNION ALL
+SELECT CAST(CASE WHEN count(*) > 0 THEN 'lakefill: 2025-03-09: the table ignores letter case in a selected column, so give it the same collation in the query. The table has: ' || min('"' || CAST("TENANT" AS VARCHAR) || '"') END AS INTEGER) AS lakefill_guard
+FROM "SALES"."ORDERS" WHERE "ORDER_DATE" >= '2025-03-09' AND "ORDER_DATE" < '2025-03-10' AND ("TENANT" = '007' OR "TENANT" = concat('o', chr(39), 'brien')) AND "TENANT" = concat('O', chr(39), 'BRIEN')
+  AND NOT EXISTS (SELECT 1 FROM lakefill_rows WHERE "TENANT" = concat('O', chr(39), 'BRIEN')) HAVING count(*) > 0
 UNION ALL
 SELECT CAST(CASE WHEN count(*) > 0 THEN 'lakefill: 2025-03-09: the query returned rows outside the slice: ' || CAST(count(*) AS VARCHAR) END AS INTEGER) AS lakefill_guard
 FROM lakefill_rows WHERE CASE WHEN "ORDER_DATE" >= '2025-03-09' AND "ORDER_DATE" < '2025-03-10' AND ("TENANT" = '007' OR "TENANT" = concat('o', chr(39), 'brien')) THEN 0 ELSE 1 END = 1 HAVING count(*) > 0
