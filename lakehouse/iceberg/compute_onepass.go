@@ -26,8 +26,10 @@ const (
 //
 // It reports whether it did. After any failure the slices are computed singly, which tells the one that is at fault.
 func (c *computing) writeInOnePass(ctx context.Context, work engine.Work) bool {
+	c.writtenAhead.Clear()
 	t, all := c.table, engine.SlicesOf(slices.Concat(work.Batches...))
-	if !c.mayWriteInOnePass(work) {
+	writesNothing := len(all) == 0 // as for a diff
+	if writesNothing || !c.mayWriteInOnePass(work) {
 		return false
 	}
 	ctx, end := duck.Scope(ctx)
