@@ -89,10 +89,7 @@ func (c *computing) joinQueries(ctx context.Context, all []sqlgen.Slice) (whole 
 		start, end := slice.Wall()
 		bindings[i] = divisible.Slice{Query: c.sql(slice), Start: start, End: end}
 	}
-	parse := func(query string) (tree string, err error) {
-		err = c.table.session.Row(ctx, divisible.SyntaxTreeQuery(query), &tree)
-		return tree, err
-	}
+	parse := func(query string) (string, error) { return c.table.session.SyntaxTree(ctx, query) }
 	return divisible.Join(bindings, key, parse)
 }
 

@@ -6,11 +6,7 @@
 // dates.go finds the dates in the query's text, and syntax.go judges their part in DuckDB's syntax tree.
 package divisible
 
-import (
-	"time"
-
-	"github.com/lakefill/lakefill/lakehouse/iceberg/internal/duck"
-)
+import "time"
 
 // Slice is a query for some whole days. End is the first day after them.
 type Slice struct {
@@ -25,13 +21,8 @@ type Key struct {
 	HasTime bool
 }
 
-// Parser gives the one value of [SyntaxTreeQuery].
+// Parser gives DuckDB's syntax tree of a query as JSON, without the parts that the query does not use.
 type Parser func(query string) (string, error)
-
-// SyntaxTreeQuery asks DuckDB for a query's syntax tree, without the parts that the query does not use.
-func SyntaxTreeQuery(query string) string {
-	return "SELECT CAST(json_serialize_sql(" + duck.Text(query) + ", skip_null := true, skip_empty := true) AS VARCHAR)"
-}
 
 // Join gives one query for the rows of these slices, which are oldest first, or reports that it knows none.
 func Join(all []Slice, key Key, parse Parser) (whole string, isDivisible bool) {

@@ -29,9 +29,8 @@ func newDatabase(t *testing.T) database {
 	return database{T: t, session: session}
 }
 
-func (d database) parse(query string) (tree string, err error) {
-	err = d.session.Row(d.Context(), SyntaxTreeQuery(query), &tree)
-	return tree, err
+func (d database) parse(query string) (string, error) {
+	return d.session.SyntaxTree(d.Context(), query)
 }
 
 func (d database) rows(query string) (lines []string, err error) {
@@ -70,7 +69,8 @@ func (d database) judge(query string, daysEach int) bool {
 	for _, slice := range all {
 		want, err := d.rows(slice.Query)
 		require.NoError(d, err, query)
-		got, err := d.rows("FROM (" + whole + ") WHERE day >= DATE '" + spell(slice.Start) + "' AND day < DATE '" + spell(slice.End) + "'")
+		isInSlice := "day >= DATE '" + spell(slice.Start) + "' AND day < DATE '" + spell(slice.End) + "'"
+		got, err := d.rows("FROM (" + whole + ") WHERE " + isInSlice)
 		require.NoError(d, err, whole)
 		require.ElementsMatch(d, want, got, query)
 	}

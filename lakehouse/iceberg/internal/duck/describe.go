@@ -47,6 +47,14 @@ func (s *Session) Declarations(ctx context.Context, query string) ([]Declaration
 	return all, err
 }
 
+// SyntaxTree gives a query's syntax tree as JSON, without the parts that the query does not use.
+func (s *Session) SyntaxTree(ctx context.Context, query string) (string, error) {
+	var tree string
+	serialized := "json_serialize_sql(" + Text(query) + ", skip_null := true, skip_empty := true)"
+	err := s.Row(ctx, "SELECT CAST("+serialized+" AS VARCHAR)", &tree)
+	return tree, err
+}
+
 // Column is a column of a query's result, with its type in detail.
 type Column struct {
 	Name string

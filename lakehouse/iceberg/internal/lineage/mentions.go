@@ -24,7 +24,7 @@ type Mention struct {
 // namingFields are the fields of a syntax tree in which a bare column also gives its name to a result.
 var namingFields = []string{"select_list", "group_expressions", "lhs", "pivot_expressions"}
 
-// Mentions lists a query's mentions in order, from its syntax tree as json_serialize_sql gives that.
+// Mentions lists a query's mentions in order, from its syntax tree as DuckDB serializes that.
 // It finds none in a query that DuckDB gives no tree for, such as a PIVOT with no IN.
 func Mentions(query, syntaxTree string) ([]Mention, error) {
 	var tree any

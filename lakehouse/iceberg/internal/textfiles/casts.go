@@ -43,8 +43,8 @@ func (casts Casts) Apply(ctx context.Context, session *duck.Session, query strin
 }
 
 func mentionsIn(ctx context.Context, session *duck.Session, query string) ([]lineage.Mention, error) {
-	var syntaxTree string
-	if err := session.Row(ctx, "SELECT CAST(json_serialize_sql("+duck.Text(query)+") AS VARCHAR)", &syntaxTree); err != nil {
+	syntaxTree, err := session.SyntaxTree(ctx, query)
+	if err != nil {
 		return nil, err
 	}
 	return lineage.Mentions(query, syntaxTree)
